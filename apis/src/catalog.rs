@@ -1,0 +1,18 @@
+//! A set of functions with the types they use. A trace carries the catalog of its own calls.
+
+use crate::{Function, FunctionId, Type, TypeId};
+use alloc::collections::BTreeMap;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Catalog {
+    pub types: BTreeMap<TypeId, Type>,
+    pub functions: BTreeMap<FunctionId, Function>,
+}
+
+impl Catalog {
+    pub fn merge(&mut self, more: Catalog) {
+        self.types.extend(more.types);
+        self.functions.extend(more.functions);
+    }
+}
