@@ -15,4 +15,9 @@ impl Catalog {
         self.types.extend(more.types);
         self.functions.extend(more.functions);
     }
+
+    /// `None` for a type that is missing or has no fixed size.
+    pub fn size_of(&self, ty: TypeId) -> Option<u32> {
+        ty.size(|id| self.types.get(&id))
+    }
 }

@@ -6,6 +6,35 @@ use serde::{Deserialize, Serialize};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub struct TypeId(pub u32);
 
+/// Deeper nesting than any API has. It bounds the work on a catalog from a damaged file.
+pub(crate) const MAX_DEPTH: usize = 16;
+
+impl TypeId {
+    /// The size in bytes, given a way to look types up. `None` if it has no fixed size.
+    pub fn size<'t>(self, types: impl Fn(TypeId) -> Option<&'t Type>) -> Option<u32> {
+        let (mut id, mut elements) = (self, 1u32);
+        for _ in 0..MAX_DEPTH {
+            let size = match *types(id)? {
+                Type::Void => 0,
+                Type::Char | Type::Byte => 1,
+                Type::Int { size, .. }
+                | Type::Float { size }
+                | Type::Enum { size, .. }
+                | Type::Flags { size, .. } => size.into(),
+                Type::Handle { .. } | Type::Address { .. } => 8,
+                Type::Struct { size, .. } | Type::Choice { size, .. } => size,
+                Type::Withheld => return None,
+                Type::Array { element, count } => {
+                    (id, elements) = (element, elements.checked_mul(count?)?);
+                    continue;
+                }
+            };
+            return elements.checked_mul(size);
+        }
+        None
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Type {
     Void,
@@ -72,9 +101,16 @@ pub enum Space {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Field {
+    /// Empty for an anonymous union, whose member then stands among the struct's own fields.
     pub name: String,
     pub offset: u32,
     pub ty: TypeId,
+}
+
+impl Field {
+    /// The offset of a field that holds the address its struct was read from. A texture reference
+    /// has one, because that address is what other calls know it by.
+    pub const OWN_ADDRESS: u32 = u32::MAX;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
