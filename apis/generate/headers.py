@@ -57,6 +57,7 @@ APIS = {
         r"CLK?_\w+",
         OPENCL_HEADERS,
         ("CL_TARGET_OPENCL_VERSION / 100", "CL_TARGET_OPENCL_VERSION / 10 % 10", "0"),
+        (("CL_USE_DEPRECATED_OPENCL_1_0_APIS",),),
     ),
 }
 

@@ -122,6 +122,7 @@ pub enum Status {
     Returned,
     /// It returns a 32-bit code; negative is failure, positive a warning (NPP).
     ReturnedSigned,
-    /// It returns null on failure and writes the code through this parameter (OpenCL).
+    /// It returns null on failure and writes the code through this parameter (OpenCL),
+    /// whose type is that of the code.
     Written(u8),
 }

@@ -63,7 +63,8 @@ pub struct Facts {
     pub answers: HashMap<String, CType>,
     aliases: HashMap<String, History<CType>>,
     records: HashMap<String, History<Record>>,
-    withdrawn_after: HashMap<String, Release>,
+    /// The last release to declare each function that the newest does not.
+    pub withdrawn_after: HashMap<String, Release>,
     type_changes: BTreeSet<Release>,
 }
 

@@ -22,6 +22,8 @@ pub struct Overlay {
     pub sets: Lines<2>,
     /// Constants never to show.
     pub hidden: Lines<1>,
+    /// Functions that the libraries still export although the headers no longer declare them.
+    pub kept: Lines<1>,
 }
 
 #[derive(Default, Deserialize)]
@@ -103,6 +105,7 @@ impl Overlay {
             self.members.unused(),
             self.sets.unused(),
             self.hidden.unused(),
+            self.kept.unused(),
         ]
         .concat()
     }
