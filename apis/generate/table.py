@@ -55,14 +55,26 @@ def changes(
 
 
 def constants(releases: list[Facts]) -> Iterator[Line]:
-    """One list per type serves all releases: the newest names, then those since withdrawn."""
-    groups: dict[str, dict[str, int]] = {}
-    storage: dict[str, str] = {}
-    for facts in reversed(releases):
-        storage = facts.enums | storage
-        for group, values in facts.constants.items():
-            for name, value in values.items():
-                groups.setdefault(group, {}).setdefault(name, value)
-    for group, values in sorted(groups.items()):
-        stored = {"enum": storage[group]} if group in storage else {}
-        yield {"constants": group, **stored, "values": list(values.items())}
+    """One list serves a run of releases, newest names first, until a name changes its value."""
+    for group in sorted({group for facts in releases for group in facts.constants}):
+        runs: list[tuple[Facts, dict[str, int]]] = []
+        for facts in releases:
+            if (values := facts.constants.get(group)) is None:
+                continue
+            if runs and not renumbers(runs[-1][1], values):
+                first, earlier = runs[-1]
+                runs[-1] = first, values | {k: v for k, v in earlier.items() if k not in values}
+            else:
+                runs.append((facts, values))
+        for first, values in runs:
+            stored = {"enum": first.enums[group]} if group in first.enums else {}
+            since = version(first)
+            yield {"constants": group, "since": since, **stored, "values": list(values.items())}
+
+
+def renumbers(earlier: dict[str, int], later: dict[str, int]) -> bool:
+    """The count that ends some enums grows with every release, and is no renumbering."""
+    return any(
+        later.get(name, value) != value and not name.lower().endswith(("max", "count", "mask"))
+        for name, value in earlier.items()
+    )

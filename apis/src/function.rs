@@ -40,7 +40,7 @@ impl Api {
         match symbol {
             [b'c', b'u', b'd', b'a', b'A'..=b'Z', ..] => Some(Api::Cudart),
             [b'c', b'u', b'A'..=b'Z', ..] => Some(Api::Cuda),
-            [b'n', b'p', b'p', b'i' | b's', b'A'..=b'Z', ..]
+            [b'n', b'p', b'p', b'i' | b's', b'A'..=b'Z' | b'0'..=b'9', ..]
             | [b'n', b'p', b'p', b'A'..=b'Z', ..] => Some(Api::Npp),
             [b'c', b'l', b'A'..=b'Z', ..] => Some(Api::OpenCl),
             _ => None,

@@ -1,8 +1,9 @@
 //! Where the System V x86-64 calling convention puts arguments and results.
 
 use crate::ctype::CType;
-use crate::facts::{Signature, View};
+use crate::facts::Signature;
 use crate::types::is_filler;
+use crate::view::View;
 use gputrace_apis::plan::{Returns, Slot, Word};
 
 const INTEGER_REGISTERS: u8 = 6;

@@ -6,23 +6,29 @@ use std::collections::HashSet;
 
 /// Drops the hidden constants, then gathers the overlay's sets in the order it lists them.
 pub fn apply_overlay(facts: &mut Facts, overlay: &Overlay) {
-    for values in facts.constants.values_mut() {
+    let oldest = facts.releases[0];
+    for values in facts
+        .constants
+        .values_mut()
+        .flat_map(|history| history.0.values_mut())
+    {
         values.retain(|(name, _)| overlay.hidden.first(&[name]).is_none());
     }
     for line in &overlay.sets.0 {
         let mut members = Vec::new();
-        for (set, values) in &facts.constants {
+        for (set, history) in &facts.constants {
+            let newest = history.0.values().next_back().into_iter().flatten();
             let whole = line.matches(1, set);
             members.extend(
-                values
-                    .iter()
+                newest
                     .filter(|(name, _)| whole || line.matches(1, name))
                     .cloned(),
             );
         }
         if !members.is_empty() {
             let set = line.mark_used().columns[0].clone();
-            facts.constants.entry(set).or_default().append(&mut members);
+            let history = facts.constants.entry(set).or_default();
+            history.0.entry(oldest).or_default().append(&mut members);
         }
     }
 }
@@ -32,7 +38,7 @@ impl<'a> Lowering<'a> {
     pub fn constants(&self, set: &str) -> Vec<(String, i64)> {
         let named = CType::Named(set.into());
         let values = self.view.chain(&named).find_map(|ty| match ty {
-            CType::Named(name) => self.view.facts.constants.get(name),
+            CType::Named(name) => self.view.constants(name),
             _ => None,
         });
         let values = values.unwrap_or_else(|| panic!("no constants belong to {set}"));

@@ -1,6 +1,6 @@
-//! One API's data file, and its types as each release defines them.
+//! One API's data file: what its headers declare, release by release.
 
-use crate::ctype::CType;
+use crate::{ctype::CType, view::View};
 use gputrace_apis::Release;
 use serde::Deserialize;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 enum Line {
     Functions { functions: Vec<String>, since: String, result: CType, params: String },
     Releases { releases: Vec<String> },
-    Constants { constants: String, r#enum: Option<CType>, values: Vec<(String, i64)> },
+    Constants { constants: String, since: String, r#enum: Option<CType>, values: Vec<(String, i64)> },
     Alias { alias: String, since: String, r#type: CType },
     Struct { r#struct: String, since: String, #[serde(flatten)] record: Record },
     Union { union: String, since: String, #[serde(flatten)] record: Record },
@@ -35,7 +35,7 @@ pub struct Signature {
 }
 
 /// The definitions of one name, by the release that introduced each.
-pub struct History<T>(BTreeMap<Release, T>);
+pub struct History<T>(pub BTreeMap<Release, T>);
 
 impl<T> Default for History<T> {
     fn default() -> Self {
@@ -56,13 +56,13 @@ pub struct Facts {
     pub functions: BTreeMap<String, History<usize>>,
     pub signatures: Vec<Signature>,
     /// Named values by the type they belong to.
-    pub constants: BTreeMap<String, Vec<(String, i64)>>,
+    pub constants: BTreeMap<String, History<Vec<(String, i64)>>>,
     /// The integer type that holds each enum.
     pub enums: HashMap<String, CType>,
     /// The type of the answer to each OpenCL query.
     pub answers: HashMap<String, CType>,
-    aliases: HashMap<String, History<CType>>,
-    records: HashMap<String, History<Record>>,
+    pub aliases: HashMap<String, History<CType>>,
+    pub records: HashMap<String, History<Record>>,
     /// The last release to declare each function that the newest does not.
     pub withdrawn_after: HashMap<String, Release>,
     type_changes: BTreeSet<Release>,
@@ -86,24 +86,30 @@ impl Facts {
             }
             Line::Constants {
                 constants,
+                since,
                 r#enum,
                 values,
             } => {
                 self.enums
                     .extend(r#enum.map(|storage| (constants.clone(), storage)));
-                self.constants.insert(constants, values);
+                let since = self.type_change(&since);
+                self.constants
+                    .entry(constants)
+                    .or_default()
+                    .0
+                    .insert(since, values);
             }
             Line::Alias {
                 alias,
                 since,
                 r#type,
             } => {
-                self.type_changes.insert(release(&since));
+                let since = self.type_change(&since);
                 self.aliases
                     .entry(alias)
                     .or_default()
                     .0
-                    .insert(release(&since), r#type);
+                    .insert(since, r#type);
             }
             Line::Struct {
                 r#struct,
@@ -145,12 +151,17 @@ impl Facts {
     }
 
     fn add_record(&mut self, name: String, since: &str, record: Record) {
-        self.type_changes.insert(release(since));
+        let since = self.type_change(since);
         self.records
             .entry(name)
             .or_default()
             .0
-            .insert(release(since), record);
+            .insert(since, record);
+    }
+
+    fn type_change(&mut self, since: &str) -> Release {
+        self.type_changes.insert(release(since));
+        release(since)
     }
 
     pub fn releases_declaring(&self, function: &str) -> &[Release] {
@@ -188,59 +199,5 @@ fn release(text: &str) -> Release {
         major,
         minor,
         build,
-    }
-}
-
-/// The types of one release.
-#[derive(Clone, Copy)]
-pub struct View<'a> {
-    pub facts: &'a Facts,
-    release: Release,
-}
-
-impl<'a> View<'a> {
-    pub fn alias(self, name: &str) -> Option<&'a CType> {
-        self.facts.aliases.get(name)?.at(self.release)
-    }
-
-    /// `ty`, then what each typedef stands for in turn.
-    pub fn chain<'t>(self, ty: &'t CType) -> impl Iterator<Item = &'t CType>
-    where
-        'a: 't,
-    {
-        std::iter::successors(Some(ty), move |ty| match ty {
-            CType::Named(name) => self.alias(name),
-            _ => None,
-        })
-    }
-
-    /// `ty` without typedefs, and an enum as the integer that holds it.
-    pub fn resolve<'t>(self, ty: &'t CType) -> &'t CType
-    where
-        'a: 't,
-    {
-        match self.chain(ty).last().unwrap_or(ty) {
-            named @ CType::Named(name) => self.facts.enums.get(name).unwrap_or(named),
-            other => other,
-        }
-    }
-
-    pub fn record(self, ty: &CType) -> Option<&'a Record> {
-        match self.resolve(ty) {
-            CType::Named(name) => self.facts.records.get(name)?.at(self.release),
-            _ => None,
-        }
-    }
-
-    /// Zero for `void`, functions and opaque structs.
-    pub fn size(self, ty: &CType) -> u32 {
-        match self.resolve(ty) {
-            CType::Void | CType::Function => 0,
-            CType::Char => 1,
-            CType::Int { size, .. } | CType::Float { size } => u32::from(*size),
-            CType::Pointer(_) => 8,
-            CType::Array(count, element) => count.unwrap_or(0) * self.size(&element.ty),
-            named => self.record(named).map_or(0, |record| record.size),
-        }
     }
 }

@@ -93,7 +93,8 @@ impl Lowering<'_> {
         let (target, count) = match ty {
             CType::Pointer(target) => (target, None),
             CType::Array(count, target) => (target, *count),
-            _ if meaning.direction.is_some() || matches!(meaning.kind, Kind::Address(_)) => {
+            _ if meaning.direction.is_some() => return None,
+            _ if matches!(meaning.kind, Kind::Address(_)) && self.view.size(ty) != 8 => {
                 return None;
             }
             _ => return param(self.lower_as(ty, &meaning.kind, siblings), None),

@@ -15,6 +15,7 @@ mod meaning;
 mod overlay;
 mod plan;
 mod types;
+mod view;
 
 use emit::Tables;
 use facts::Facts;

@@ -2,9 +2,10 @@
 
 use crate::ctype::CType;
 use crate::emit::Interner;
-use crate::facts::{Record, View};
+use crate::facts::Record;
 use crate::meaning::Kind;
 use crate::overlay::Overlay;
+use crate::view::View;
 use gputrace_apis::{Api, Field, Space, Type, TypeId};
 use std::collections::HashMap;
 
@@ -23,11 +24,12 @@ pub type Siblings<'s> = [(&'s str, &'s CType)];
 
 /// Padding and fields kept for the future hold nothing worth showing.
 pub fn is_filler(field: &str) -> bool {
-    let field = field.to_ascii_lowercase();
-    field.contains("reserved")
-        || field.starts_with(['_'])
-        || field.starts_with("pad")
-        || field == "unused"
+    let stem = field.trim_end_matches(|last: char| last.is_ascii_digit());
+    stem.starts_with('_')
+        || matches!(
+            stem,
+            "reserved" | "nReserved" | "pad" | "padding" | "unused"
+        )
 }
 
 impl Lowering<'_> {
@@ -117,7 +119,7 @@ impl Lowering<'_> {
         let view = self.view;
         let resolved = view.chain(ty).last().unwrap_or(ty);
         let is_enum = matches!(resolved, CType::Named(tag) if view.facts.enums.contains_key(tag));
-        if is_enum || view.facts.constants.contains_key(name) {
+        if is_enum || view.constants(name).is_some() {
             let bitfield = CType::Named("cl_bitfield".into());
             return match view.chain(ty).any(|step| *step == bitfield) {
                 true => self.flags(name, ty),
