@@ -1,0 +1,16 @@
+//! What traces say. It streams chunks, never loads a whole trace, and prints nothing.
+#![forbid(unsafe_code)]
+
+mod alignment;
+mod calls;
+mod latencies;
+mod ordered;
+mod overview;
+mod set;
+
+pub use alignment::Alignment;
+pub use calls::{CallStats, CallTotals};
+pub use latencies::{Distribution, Latencies};
+pub use ordered::InOrder;
+pub use overview::{Overview, UntracedPart, Version};
+pub use set::{Block, Member, SetError, TraceSet};

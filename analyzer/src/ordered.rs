@@ -1,0 +1,115 @@
+//! Walks spans in order of their start, holding only the chunks that overlap the present.
+
+use crate::Block;
+use gputrace_formats::spans::{Span, Spans};
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+use std::sync::mpsc::sync_channel;
+
+/// How many chunks are decoded ahead of the walk.
+const AHEAD: usize = 2;
+
+/// A decoded chunk, with whatever its reader worked out once for its templates.
+pub struct InOrder<'a, T> {
+    pub block: Block<'a>,
+    pub spans: Spans,
+    pub prepared: T,
+    /// Indexes of the spans by start; empty where they are in that order already.
+    order: Vec<u32>,
+    next: usize,
+}
+
+impl<'a, T: Send> InOrder<'a, T> {
+    /// Calls `visit` with each span of `blocks` and its index in its chunk, until it fails. A call
+    /// comes before those nested in it. `prepare` runs on another thread.
+    pub fn walk<E>(
+        blocks: impl Iterator<Item = Block<'a>>,
+        prepare: impl Fn(Block<'a>, &Spans) -> T + Send,
+        mut visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut blocks: Vec<_> = blocks.collect();
+        blocks.sort_by_key(Block::start_ns);
+        let (sender, decoded) = sync_channel(AHEAD);
+        std::thread::scope(|scope| {
+            scope.spawn(move || {
+                blocks
+                    .into_iter()
+                    .filter_map(|block| Self::load(block, &prepare))
+                    .try_for_each(|loaded| sender.send(loaded).ok())
+            });
+            let mut waiting = decoded.into_iter().peekable();
+            let (mut open, mut free) = (Vec::new(), Vec::new());
+            let mut queue = BinaryHeap::<Reverse<((u64, u8), usize)>>::new();
+            loop {
+                let is_due = |loaded: &Self| {
+                    queue.peek().is_none_or(|Reverse(((start_ns, _), _))| {
+                        loaded.block.start_ns() <= *start_ns
+                    })
+                };
+                if let Some(loaded) = waiting.next_if(is_due) {
+                    let slot = free.pop().unwrap_or(open.len());
+                    open.resize_with(open.len().max(slot + 1), || None);
+                    queue.extend(loaded.peek().map(|(key, _)| Reverse((key, slot))));
+                    open[slot] = Some(loaded);
+                    continue;
+                }
+                let Some(Reverse((_, slot))) = queue.pop() else {
+                    return Ok(());
+                };
+                let Some(mut current) = open[slot].take() else {
+                    continue;
+                };
+                let rivals = queue
+                    .peek()
+                    .map(|Reverse((key, _))| *key)
+                    .into_iter()
+                    .chain(waiting.peek().map(|loaded| (loaded.block.start_ns(), 0)));
+                let until = rivals.min().unwrap_or((u64::MAX, u8::MAX));
+                while let Some((_, index)) = current.peek().filter(|(key, _)| *key <= until) {
+                    current.next += 1;
+                    let span = current.spans.spans[index];
+                    visit(&mut current, span, index)?;
+                }
+                match current.peek() {
+                    Some((key, _)) => {
+                        queue.push(Reverse((key, slot)));
+                        open[slot] = Some(current);
+                    }
+                    None => free.push(slot),
+                }
+            }
+        })
+    }
+
+    fn load(block: Block<'a>, prepare: impl Fn(Block<'a>, &Spans) -> T) -> Option<Self> {
+        let mut spans = Spans::default();
+        block.read(&mut spans).then_some(())?;
+        let key = |span: &Span| (span.start_ns, span.depth);
+        let mut order = Vec::new();
+        if !spans.spans.is_sorted_by_key(key) {
+            order.extend(0..spans.spans.len() as u32);
+            order.sort_by_key(|index| key(&spans.spans[*index as usize]));
+        }
+        Some(InOrder {
+            block,
+            prepared: prepare(block, &spans),
+            spans,
+            order,
+            next: 0,
+        })
+    }
+
+    #[inline]
+    fn peek(&self) -> Option<((u64, u8), usize)> {
+        let index = self
+            .order
+            .get(self.next)
+            .map_or(self.next, |index| *index as usize);
+        self.spans.spans.get(index).map(|span| {
+            (
+                (self.block.member.offset_ns + span.start_ns, span.depth),
+                index,
+            )
+        })
+    }
+}

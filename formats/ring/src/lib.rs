@@ -1,0 +1,23 @@
+//! What a traced process and its recorder share: rings, records and messages.
+//!
+//! The preloaded library links this crate, so it does without `std`.
+#![no_std]
+
+extern crate alloc;
+
+mod clock;
+mod control;
+mod fact;
+mod message;
+pub mod record;
+mod ring;
+mod session;
+mod shared;
+
+pub use clock::{Clock, monotonic_ns};
+pub use control::{Control, Gate};
+pub use fact::{Fact, Library, Module, Obstacle, Untraced};
+pub use message::{Envelope, MAX_MESSAGE_BYTES, Message};
+pub use ring::{Consumer, Cursors, Damaged, Producer, Ring, Word};
+pub use session::{Filter, Session};
+pub use shared::SharedRing;

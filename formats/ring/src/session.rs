@@ -1,0 +1,80 @@
+//! The settings of one recording, which reach each process through its environment.
+
+use crate::Clock;
+use alloc::{string::String, vec::Vec};
+use gputrace_apis::Api;
+use serde::{Deserialize, Serialize};
+use wildcard::WildcardBuilder;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Session {
+    /// Identifies the function tables, whose ids fill the rings.
+    pub tables: u64,
+    /// The recorder's abstract socket address.
+    pub socket: String,
+    /// The user who owns that socket. Rings are handed to no one else.
+    pub uid: u32,
+    /// Any user can connect to an abstract socket, but only the program can read this.
+    pub token: [u8; 16],
+    pub clock: Clock,
+    /// When the recording began, on `CLOCK_MONOTONIC`.
+    pub started_ns: u64,
+    pub filter: Filter,
+}
+
+impl Session {
+    pub const VARIABLE: &str = "GPUTRACE_SESSION";
+    /// Starts a recording without `gputrace run`.
+    pub const OUTPUT_VARIABLE: &str = "GPUTRACE_OUTPUT";
+
+    pub fn encode(&self) -> String {
+        hex::encode(postcard::to_allocvec(self).unwrap_or_default())
+    }
+
+    pub fn decode(text: &[u8]) -> Option<Session> {
+        postcard::from_bytes(&hex::decode(text).ok()?).ok()
+    }
+
+    pub fn is_outside_window(&self, now_ns: u64) -> bool {
+        let since_delay = now_ns
+            .saturating_sub(self.started_ns)
+            .checked_sub(self.filter.delay_ns);
+        since_delay
+            .is_none_or(|elapsed| self.filter.duration_ns.is_some_and(|most| elapsed >= most))
+    }
+}
+
+/// Which calls are recorded.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Filter {
+    /// Empty means all.
+    pub apis: Vec<Api>,
+    /// Name patterns. Empty means all.
+    pub include: Vec<String>,
+    pub exclude: Vec<String>,
+    pub delay_ns: u64,
+    pub duration_ns: Option<u64>,
+    /// Only between `cudaProfilerStart` and `cudaProfilerStop`.
+    pub profiler_range: bool,
+    /// Also the calls that libraries make to themselves, and the runtime to the driver.
+    pub nested: bool,
+}
+
+impl Filter {
+    pub fn selects(&self, api: Api, name: &str) -> bool {
+        let matches =
+            |patterns: &[String]| patterns.iter().any(|pattern| Self::matches(pattern, name));
+        (self.apis.is_empty() || self.apis.contains(&api))
+            && (self.include.is_empty() || matches(&self.include))
+            && !matches(&self.exclude)
+    }
+
+    /// `*` stands for any run of characters and `?` for one. Letter case is ignored.
+    pub fn matches(pattern: &str, name: &str) -> bool {
+        let pattern = WildcardBuilder::new(pattern.as_bytes())
+            .without_escape()
+            .case_insensitive(true)
+            .build();
+        pattern.is_ok_and(|pattern| pattern.is_match(name.as_bytes()))
+    }
+}

@@ -1,0 +1,98 @@
+//! Everything in a trace that is not a span. New variants go last: the index is what is stored.
+
+use gputrace_apis::Catalog;
+use gputrace_ring::{Clock, Fact, Filter};
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Event {
+    Began(Run),
+    /// Comes before the first span that uses it.
+    Defined(Catalog),
+    Started(ProcessId, Process),
+    Learned(ProcessId, Fact),
+    Lost(ProcessId, Loss),
+    /// Threads waited for room in their rings, outside any measured latency.
+    Waited {
+        process: ProcessId,
+        total_ns: u64,
+    },
+    Synced(ClockSync),
+    /// The flight recorder wrote what it held, having discarded this many older calls.
+    Saved {
+        discarded_calls: u64,
+    },
+    CommandEnded(Ending),
+    /// The last event of a complete trace.
+    Finished {
+        at_ns: u64,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Run {
+    pub gputrace_version: String,
+    pub command: Vec<String>,
+    pub host: String,
+    /// Traces with the same one share a monotonic clock.
+    pub boot_id: String,
+    pub rank: Option<u32>,
+    /// Only the variables that select GPUs or name ranks.
+    pub environment: Vec<(String, String)>,
+    pub clock: Clock,
+    pub filter: Filter,
+    pub flight_recorder_bytes: Option<u64>,
+    pub recorder_pid: u32,
+}
+
+/// One program run by one process: an `exec` starts another under the same pid.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+pub struct ProcessId(pub u32);
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Process {
+    pub pid: u32,
+    pub parent_pid: u32,
+    pub executable: String,
+    /// The process whose modules and libraries this one inherited.
+    pub forked_from: Option<ProcessId>,
+}
+
+/// Adds to what the process lost before.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Loss {
+    pub calls: u64,
+    /// Stretches of a ring that the program overwrote, with an unknown number of calls.
+    pub damaged_stretches: u64,
+    pub untraced_children: u64,
+}
+
+impl std::ops::AddAssign for Loss {
+    fn add_assign(&mut self, more: Loss) {
+        self.calls = self.calls.saturating_add(more.calls);
+        self.damaged_stretches = self
+            .damaged_stretches
+            .saturating_add(more.damaged_stretches);
+        self.untraced_children = self
+            .untraced_children
+            .saturating_add(more.untraced_children);
+    }
+}
+
+/// One moment on the trace's clock and on the machine's.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct ClockSync {
+    pub trace_ns: u64,
+    pub monotonic_ns: u64,
+    pub unix_ns: u64,
+    /// The kernel's bound on the error of `unix_ns`; none if its clock is not synchronised.
+    pub uncertainty_ns: Option<u64>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ending {
+    Exited(i32),
+    Signalled(i32),
+}

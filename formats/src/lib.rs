@@ -1,0 +1,22 @@
+//! The trace file. `docs/trace-format.md` is its specification.
+#![forbid(unsafe_code)]
+
+mod event;
+mod frame;
+mod source;
+pub mod spans;
+mod trace;
+mod varint;
+mod writer;
+
+pub use event::{ClockSync, Ending, Event, Loss, Process, ProcessId, Run};
+pub use gputrace_ring::{Clock, Fact, Filter, Library, Module, Obstacle, Untraced};
+pub use source::Source;
+pub use trace::{Chunk, OpenError, Problem, Trace, TracedProcess};
+pub use writer::TraceWriter;
+
+pub const EXTENSION: &str = "gtrace";
+
+/// Bytes that do not follow the format.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Malformed;

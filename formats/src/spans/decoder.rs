@@ -1,0 +1,169 @@
+//! Unpacks a chunk of spans, trusting nothing in it.
+
+use super::*;
+use crate::{Malformed, varint};
+
+/// What a full chunk of the longest numbers needs.
+const MAX_COLUMN_BYTES: usize = 11 * (FULL_WORDS + MAX_TEMPLATE_WORDS);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Span {
+    /// An index for [`Spans::template`].
+    pub template: u32,
+    /// The template's, here because ordering needs it.
+    pub depth: u8,
+    pub start_ns: u64,
+    pub duration_ns: u64,
+}
+
+#[derive(Default)]
+pub struct Spans {
+    words: Vec<u64>,
+    places: Vec<Place>,
+    /// In the order in which they ended, so a call follows those nested in it.
+    pub spans: Vec<Span>,
+    /// For each span, how long before its start it was caused; empty on tracks without causes.
+    pub leads: Vec<u64>,
+    columns: [Vec<u8>; 5],
+    decompressor: Option<zstd::bulk::Decompressor<'static>>,
+}
+
+impl Spans {
+    pub fn template(&self, index: u32) -> Template<'_> {
+        Template::from_words(self.places[index as usize + 1].of(&self.words))
+    }
+
+    pub fn templates(&self) -> impl ExactSizeIterator<Item = Template<'_>> {
+        (0..self.places.len().saturating_sub(1) as u32).map(|index| self.template(index))
+    }
+
+    pub fn unpack(&mut self, summary: &Summary, body: &[u8]) -> Result<(), Malformed> {
+        self.words.clear();
+        self.places.clear();
+        self.spans.clear();
+        self.leads.clear();
+        summary.is_plausible().then_some(()).ok_or(Malformed)?;
+        self.decompress(body)?;
+        self.places.push(Place::default());
+        self.spans.reserve(summary.count as usize);
+
+        let [mut symbols, mut changes, mut gaps, mut durations, mut leads] =
+            self.columns.each_ref().map(Vec::as_slice);
+        let (mut current, mut previous_end_ns) = (0, 0);
+        for _ in 0..summary.count {
+            let predicted = self.places[current].successor as usize;
+            current = match varint::take(&mut symbols)? {
+                AS_PREDICTED => predicted,
+                symbol => follow(
+                    symbol,
+                    current,
+                    &mut changes,
+                    &mut self.places,
+                    &mut self.words,
+                )?,
+            };
+            let start_ns = varint::apply(previous_end_ns, varint::take(&mut gaps)?);
+            let duration_ns = varint::take(&mut durations)?;
+            previous_end_ns = start_ns.saturating_add(duration_ns);
+            if current == 0 || start_ns < summary.start_ns || previous_end_ns > summary.end_ns {
+                return Err(Malformed);
+            }
+            self.spans.push(Span {
+                template: current as u32 - 1,
+                depth: self.places[current].depth,
+                start_ns,
+                duration_ns,
+            });
+        }
+        if !leads.is_empty() {
+            for span in &self.spans {
+                self.leads
+                    .push(varint::take(&mut leads)?.min(span.start_ns));
+            }
+        }
+        Ok(())
+    }
+
+    fn decompress(&mut self, mut body: &[u8]) -> Result<(), Malformed> {
+        let decompressor = self.decompressor.get_or_insert_default();
+        for column in &mut self.columns {
+            let length = varint::take(&mut body)? as usize;
+            let packed = body.split_off(..length).ok_or(Malformed)?;
+            column.clear();
+            if !packed.is_empty() {
+                let bytes = zstd::zstd_safe::get_frame_content_size(packed)
+                    .ok()
+                    .flatten();
+                column.reserve(
+                    bytes
+                        .filter(|bytes| *bytes <= MAX_COLUMN_BYTES as u64)
+                        .ok_or(Malformed)? as usize,
+                );
+                decompressor
+                    .decompress_to_buffer(packed, column)
+                    .map_err(|_| Malformed)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The template that an unpredicted symbol names or adds.
+fn follow(
+    symbol: u64,
+    current: usize,
+    changes: &mut &[u8],
+    places: &mut Vec<Place>,
+    words: &mut Vec<u64>,
+) -> Result<usize, Malformed> {
+    let added = places.len();
+    let named = match symbol {
+        VARIES_PREDICTED => places[current].successor as usize,
+        _ => added.checked_sub((symbol / 2) as usize).ok_or(Malformed)?,
+    };
+    let chosen = if symbol.is_multiple_of(2) {
+        named
+    } else {
+        let (base, start) = (places[named], words.len());
+        (start < FULL_WORDS).then_some(()).ok_or(Malformed)?;
+        take_changes(changes, base, words)?;
+        let successor = if named == current {
+            added as u32
+        } else {
+            base.successor
+        };
+        let depth = Template::from_words(&words[start..]).key.depth;
+        places.push(Place {
+            start: start as u32,
+            end: words.len() as u32,
+            successor,
+            depth,
+        });
+        added
+    };
+    places[current].successor = chosen as u32;
+    Ok(chosen)
+}
+
+fn take_changes(changes: &mut &[u8], base: Place, words: &mut Vec<u64>) -> Result<(), Malformed> {
+    let start = words.len();
+    if base.start == base.end {
+        let length = varint::take(changes)?;
+        (length <= MAX_TEMPLATE_WORDS as u64)
+            .then_some(())
+            .ok_or(Malformed)?;
+        return (0..length).try_for_each(|_| varint::take(changes).map(|word| words.push(word)));
+    }
+    words.extend_from_within(base.start as usize..base.end as usize);
+    for group in words[start..].chunks_mut(8) {
+        let mut mask = *changes.split_off_first().ok_or(Malformed)?;
+        while mask != 0 {
+            let word = group
+                .get_mut(mask.trailing_zeros() as usize)
+                .ok_or(Malformed)?;
+            *word = varint::apply(*word, varint::take(changes)?);
+            mask &= mask - 1;
+        }
+    }
+    Ok(())
+}

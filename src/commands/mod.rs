@@ -1,0 +1,50 @@
+//! The subcommands, a file each.
+
+mod doctor;
+mod dump;
+mod report;
+mod run;
+mod save;
+mod serve;
+
+use anyhow::Result;
+use std::io::Write;
+use std::os::unix::ffi::OsStrExt;
+use std::process::ExitCode;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    Run(run::Run),
+    Report(report::Report),
+    Dump(dump::Dump),
+    Save(save::Save),
+    /// Say what can be traced on this machine
+    Doctor,
+    /// Print the path of the preloaded library, to record without `run`
+    #[command(
+        after_help = "Example:\n  GPUTRACE_OUTPUT=app.gtrace LD_PRELOAD=$(gputrace lib) ./app"
+    )]
+    Lib,
+    #[command(name = "__serve", hide = true)]
+    Serve(serve::Serve),
+    #[command(name = "__probe", hide = true)]
+    Probe,
+}
+
+impl Command {
+    pub fn run(self) -> Result<ExitCode> {
+        match self {
+            Command::Run(run) => return Ok(run.run()),
+            Command::Doctor => return doctor::run(),
+            Command::Report(report) => report.run()?,
+            Command::Dump(dump) => dump.run()?,
+            Command::Save(save) => save.run()?,
+            Command::Lib => std::io::stdout().write_all(
+                &[crate::recording::library()?.as_os_str().as_bytes(), b"\n"].concat(),
+            )?,
+            Command::Serve(serve) => serve.run()?,
+            Command::Probe => gputrace_recorder::probe(),
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

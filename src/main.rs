@@ -1,0 +1,40 @@
+//! The `gputrace` command.
+#![forbid(unsafe_code)]
+
+mod commands;
+mod recording;
+mod text;
+
+use clap::Parser;
+use std::{io, process::ExitCode};
+
+const BAD_INPUT: u8 = 2;
+
+/// Records the CUDA, NPP and OpenCL calls of an unmodified program
+#[derive(Parser)]
+#[command(
+    version,
+    after_help = "Examples:\n  gputrace run ./app\n  gputrace report app.gtrace\n  gputrace dump app.gtrace"
+)]
+struct Cli {
+    #[command(subcommand)]
+    command: commands::Command,
+}
+
+fn main() -> ExitCode {
+    match Cli::parse().command.run() {
+        Ok(code) => code,
+        // `gputrace dump | head` has not failed.
+        Err(error) if is_closed_pipe(&error) => ExitCode::SUCCESS,
+        Err(error) => {
+            text::say(format_args!("{error:#}"));
+            BAD_INPUT.into()
+        }
+    }
+}
+
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error
+        .downcast_ref::<io::Error>()
+        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+}
