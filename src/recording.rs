@@ -62,6 +62,7 @@ impl Recording {
             duration_ns: self.duration.map(ns),
             profiler_range: self.profiler_range,
             nested: self.nested,
+            ..Filter::default()
         };
         let flight_recorder = self.flight_recorder.map(|bytes| FlightRecorder {
             bytes,

@@ -2,7 +2,7 @@
 
 use crate::{Member, TraceSet};
 use gputrace_apis::{Api, Release};
-use gputrace_formats::{Fact, Library, Loss, Obstacle};
+use gputrace_formats::{Fact, Library, Loss, Obstacle, TracedProcess};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -58,11 +58,11 @@ impl TraceSet {
                             patched_bytes = patched_bytes.saturating_add(library.patched_bytes);
                         }
                         Fact::Platform { name, version } => {
-                            drop(overview.versions.insert(Version {
+                            overview.versions.insert(Version {
                                 api: Api::OpenCl,
                                 name: name.clone(),
                                 version: version.clone(),
-                            }))
+                            });
                         }
                         Fact::Untraced(part) => untraced
                             .entry((part.obstacle, part.library.as_str()))
@@ -137,6 +137,18 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
             ),
         ),
         (
+            loss.device_work > 0,
+            format!(
+                "{} kernels, copies or fills have no device time: they were still running at the end, or the driver dropped them",
+                loss.device_work
+            ),
+        ),
+        (
+            member.trace.finished_at_ns.is_some()
+                && member.trace.processes.values().any(left_device_work),
+            "a process ended abruptly, so its last device work may be missing".to_owned(),
+        ),
+        (
             loss.untraced_children > 0,
             format!(
                 "{} child processes were not traced: they are 32-bit, or could not reach the library or the recorder (another user, a sandbox)",
@@ -153,6 +165,20 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
         .filter_map(|(applies, reason)| applies.then_some(reason))
         .chain(problems)
         .collect()
+}
+
+fn left_device_work(process: &TracedProcess) -> bool {
+    let change = |fact: &Fact| match fact {
+        Fact::TimesDevice(begins) => {
+            if *begins {
+                1
+            } else {
+                -1
+            }
+        }
+        _ => 0,
+    };
+    process.facts.iter().map(change).sum::<i64>() > 0
 }
 
 fn version_of(library: &Library) -> Option<Version> {

@@ -27,6 +27,12 @@ pub enum Event {
     Finished {
         at_ns: u64,
     },
+    /// What is at a return address in this process. It may come after the spans that use it.
+    Located {
+        process: ProcessId,
+        address: u64,
+        site: Site,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -60,6 +66,22 @@ pub struct Process {
     pub forked_from: Option<ProcessId>,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Site {
+    pub module: String,
+    /// The address as the module's file numbers it.
+    pub offset: u64,
+    /// More than one where functions were inlined, the innermost first. Never empty.
+    pub frames: Vec<SourceFrame>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct SourceFrame {
+    pub function: Option<String>,
+    pub file: Option<String>,
+    pub line: Option<u32>,
+}
+
 /// Adds to what the process lost before.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Loss {
@@ -67,10 +89,13 @@ pub struct Loss {
     /// Stretches of a ring that the program overwrote, with an unknown number of calls.
     pub damaged_stretches: u64,
     pub untraced_children: u64,
+    /// Kernels, copies and fills whose times the driver did not deliver.
+    pub device_work: u64,
 }
 
 impl std::ops::AddAssign for Loss {
     fn add_assign(&mut self, more: Loss) {
+        self.device_work = self.device_work.saturating_add(more.device_work);
         self.calls = self.calls.saturating_add(more.calls);
         self.damaged_stretches = self
             .damaged_stretches

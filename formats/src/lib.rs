@@ -9,8 +9,11 @@ mod trace;
 mod varint;
 mod writer;
 
-pub use event::{ClockSync, Ending, Event, Loss, Process, ProcessId, Run};
-pub use gputrace_ring::{Clock, Fact, Filter, Library, Module, Obstacle, Untraced};
+pub use event::{ClockSync, Ending, Event, Loss, Process, ProcessId, Run, Site, SourceFrame};
+pub use gputrace_ring::{
+    Clock, Device, Fact, Filter, Kernel, KernelParam, Library, Module, Named, Obstacle, Untraced,
+    attachment, work,
+};
 pub use source::Source;
 pub use trace::{Chunk, OpenError, Problem, Trace, TracedProcess};
 pub use writer::TraceWriter;

@@ -2,9 +2,11 @@
 
 use crate::frame::{self, Head, PREFIX_BYTES, Prefix};
 use crate::spans::{Spans, Summary};
-use crate::{ClockSync, Ending, Event, Fact, Loss, Malformed, Process, ProcessId, Run, Source};
+use crate::{
+    ClockSync, Ending, Event, Fact, Kernel, Loss, Malformed, Process, ProcessId, Run, Site, Source,
+};
 use gputrace_apis::Catalog;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::io;
 
 /// Of all events together, decompressed.
@@ -40,7 +42,9 @@ pub enum Problem {
 #[derive(Debug, Default)]
 pub struct TracedProcess {
     pub identity: Process,
+    /// All but the kernels, which are in [`Trace::kernels`].
     pub facts: Vec<Fact>,
+    pub sites: HashMap<u64, Site>,
     pub loss: Loss,
     pub waited_ns: u64,
 }
@@ -58,6 +62,7 @@ pub struct Trace {
     source: Box<dyn Source>,
     pub run: Option<Run>,
     pub catalog: Catalog,
+    pub kernels: HashMap<u64, Kernel>,
     pub processes: BTreeMap<ProcessId, TracedProcess>,
     pub chunks: Vec<Chunk>,
     pub syncs: Vec<ClockSync>,
@@ -80,6 +85,7 @@ impl Trace {
             source: Box::new(source),
             run: None,
             catalog: Catalog::default(),
+            kernels: HashMap::new(),
             processes: BTreeMap::new(),
             chunks: Vec::new(),
             syncs: Vec::new(),
@@ -230,6 +236,18 @@ impl Trace {
             Event::Started(id, identity) => {
                 self.processes.entry(id).or_default().identity = identity
             }
+            Event::Learned(_, Fact::Kernel(kernel)) => drop(self.kernels.insert(kernel.id, kernel)),
+            Event::Located {
+                process,
+                address,
+                site,
+            } => drop(
+                self.processes
+                    .entry(process)
+                    .or_default()
+                    .sites
+                    .insert(address, site),
+            ),
             Event::Learned(id, fact) => self.processes.entry(id).or_default().facts.push(fact),
             Event::Lost(id, loss) => self.processes.entry(id).or_default().loss += loss,
             Event::Waited { process, total_ns } => {

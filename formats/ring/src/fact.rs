@@ -9,7 +9,25 @@ pub enum Fact {
     Module(Module),
     Library(Library),
     Untraced(Untraced),
-    Platform { name: String, version: String },
+    Platform {
+        name: String,
+        version: String,
+    },
+    Kernel(Kernel),
+    Device(Device),
+    /// Why an OpenCL program did not build, without the source lines that the compiler quoted.
+    BuildLog {
+        program: u64,
+        log: String,
+    },
+    /// A name given through NVTX. `id` is a thread's id, or the number or handle in device work.
+    Name {
+        of: Named,
+        id: u64,
+        name: String,
+    },
+    /// Device work is being timed from here on, or (false) all of it has been handed over.
+    TimesDevice(bool),
 }
 
 /// An executable or shared library in memory, which gives return addresses their meaning.
@@ -33,6 +51,44 @@ pub struct Library {
     pub patched_bytes: u64,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Kernel {
+    /// What launches and device work refer to it by. Two ids can share a name.
+    pub id: u64,
+    /// The recorder demangles it.
+    pub name: String,
+    /// Those that the driver told of: `registers`, `static_shared_bytes`, `constant_bytes`,
+    /// `local_bytes` (per thread), `max_threads_per_block`, `binary_version`, `ptx_version`.
+    pub attributes: Vec<(String, i64)>,
+    pub params: Vec<KernelParam>,
+}
+
+/// CUDA knows a parameter's size; OpenCL may know its name and type.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct KernelParam {
+    pub bytes: u32,
+    pub name: String,
+    pub type_name: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Device {
+    /// `Api::Cuda` or `Api::OpenCl`.
+    pub api: Api,
+    /// The ordinal, or the `cl_device_id`.
+    pub id: u64,
+    pub name: String,
+    /// Limits and alignments; `docs/trace-format.md` lists them.
+    pub attributes: Vec<(String, i64)>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Named {
+    Thread,
+    Stream,
+    Device,
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Untraced {
     pub library: String,
@@ -51,6 +107,9 @@ pub enum Obstacle {
     StrippedProgram,
     StrippedLibrary,
     LoaderUnwatched,
+    CuptiMissing,
+    CuptiRefused,
+    CuptiInUse,
 }
 
 impl Obstacle {
@@ -76,6 +135,15 @@ impl Obstacle {
             }
             Obstacle::StrippedLibrary => {
                 "it has a private CUDA runtime without symbols, so its calls appear as driver calls"
+            }
+            Obstacle::CuptiMissing => {
+                "CUDA device work needs libcupti, which was not found; put it on LD_LIBRARY_PATH"
+            }
+            Obstacle::CuptiRefused => {
+                "CUPTI refused to time device work: another profiler holds it, or it does not suit this driver"
+            }
+            Obstacle::CuptiInUse => {
+                "the program uses CUPTI itself, so device work is not timed from that moment on"
             }
             Obstacle::LoaderUnwatched => {
                 "the dynamic loader cannot be watched, so libraries loaded after the start are missed"

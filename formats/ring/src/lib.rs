@@ -5,6 +5,7 @@
 
 extern crate alloc;
 
+pub mod attachment;
 mod clock;
 mod control;
 mod fact;
@@ -13,10 +14,11 @@ pub mod record;
 mod ring;
 mod session;
 mod shared;
+pub mod work;
 
 pub use clock::{Clock, monotonic_ns};
 pub use control::{Control, Gate};
-pub use fact::{Fact, Library, Module, Obstacle, Untraced};
+pub use fact::{Device, Fact, Kernel, KernelParam, Library, Module, Named, Obstacle, Untraced};
 pub use message::{Envelope, MAX_MESSAGE_BYTES, Message};
 pub use ring::{Consumer, Cursors, Damaged, Producer, Ring, Word};
 pub use session::{Filter, Session};

@@ -58,9 +58,25 @@ pub struct Filter {
     pub profiler_range: bool,
     /// Also the calls that libraries make to themselves, and the runtime to the driver.
     pub nested: bool,
+    /// Only inside the NVTX ranges that match this pattern.
+    pub nvtx_range: Option<String>,
+    /// Also when work ran on the device.
+    pub device: bool,
+    /// Patterns of the functions whose calls get a whole stack.
+    pub backtrace: Vec<String>,
 }
 
 impl Filter {
+    /// Whether the program decides when recording is on.
+    pub fn has_range(&self) -> bool {
+        self.profiler_range || self.nvtx_range.is_some()
+    }
+
+    /// Whether parts of the run may be left out.
+    pub fn pauses(&self) -> bool {
+        self.has_range() || self.delay_ns > 0 || self.duration_ns.is_some()
+    }
+
     pub fn selects(&self, api: Api, name: &str) -> bool {
         let matches =
             |patterns: &[String]| patterns.iter().any(|pattern| Self::matches(pattern, name));

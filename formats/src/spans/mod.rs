@@ -28,6 +28,11 @@ const VARIES_PREDICTED: u64 = 1;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Track {
     Calls,
+    /// NVTX ranges and marks. Subject: a [`crate::work::RangeKind`]. Payload: the name.
+    Ranges,
+    /// Payload: a [`crate::work::DeviceWork`]. The thread and the site are those of the call that
+    /// queued it (zero if that is unknown), and its lead is how long before it that call started.
+    Device,
 }
 
 /// What can be known of a chunk without decompressing it.

@@ -1,6 +1,7 @@
 //! All of a span but its times, as words: a two-word [`Key`], the site, the payload, attachments.
 
 use gputrace_apis::FunctionId;
+use gputrace_ring::attachment::{self, Launch, Tag};
 
 pub(super) const KEY_WORDS: usize = 2;
 
@@ -81,6 +82,19 @@ impl<'a> Template<'a> {
 
     pub fn returned(&self) -> bool {
         self.key.outcome == Outcome::Returned
+    }
+
+    pub fn launch(&self) -> Option<Launch<'a>> {
+        Launch::from_words(attachment::find(self.attachments, Tag::Launch)?)
+    }
+
+    /// Return addresses from the site outwards, as far as they were recorded.
+    pub fn stack(&self) -> impl Iterator<Item = u64> + use<'a> {
+        let callers = attachment::find(self.attachments, Tag::Callers).unwrap_or_default();
+        [self.site]
+            .into_iter()
+            .chain(callers.iter().copied())
+            .filter(|address| *address != 0)
     }
 
     /// A call's status code; zero where it has none.

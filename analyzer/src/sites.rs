@@ -1,0 +1,138 @@
+//! Where in the program a call was made.
+
+use crate::Block;
+use gputrace_formats::spans::Template;
+use serde::Serialize;
+use std::fmt;
+
+/// The vendors' inline wrappers and the code that nvcc generates for `<<<>>>`.
+const GLUE_FILES: [&str; 8] = [
+    "/cuda_runtime.h",
+    "/cuda_runtime_api.h",
+    "/channel_descriptor.h",
+    "/crt/device_functions.h",
+    ".stub.c",
+    "/CL/opencl.hpp",
+    "/CL/cl2.hpp",
+    "/CL/cl.hpp",
+];
+const GLUE_FUNCTIONS: [&str; 4] = [
+    "__device_stub_",
+    "__cudaLaunch",
+    "cudaLaunchKernel",
+    "cudaError cuda",
+];
+const INSTALLED_FOLDERS: [&str; 5] = [
+    "/usr/include/",
+    "/usr/lib/",
+    "/usr/local/cuda",
+    "/site-packages/",
+    "/dist-packages/",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+pub struct Location<'a> {
+    pub file: Option<&'a str>,
+    pub line: Option<u32>,
+    pub function: Option<&'a str>,
+    pub module: &'a str,
+    /// In the module's file. Zero where the line is known, so that one line is one location.
+    pub offset: u64,
+}
+
+impl Location<'_> {
+    fn is_glue(&self) -> bool {
+        self.file
+            .is_some_and(|file| GLUE_FILES.iter().any(|glue| file.ends_with(glue)))
+            || self
+                .function
+                .is_some_and(|function| GLUE_FUNCTIONS.iter().any(|glue| function.contains(glue)))
+    }
+
+    fn is_users(&self) -> bool {
+        self.file.is_some_and(|file| {
+            !INSTALLED_FOLDERS
+                .iter()
+                .any(|folder| file.contains(folder) || self.module.contains(folder))
+        })
+    }
+}
+
+/// `main (app.cu:31)`, or without debug information `main (app+0x11a9)`.
+impl fmt::Display for Location<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let last_part = |path: &str| path.rsplit('/').next().unwrap_or_default().to_owned();
+        let place = match (self.file, self.line) {
+            (Some(file), Some(line)) => format!("{}:{line}", last_part(file)),
+            _ => format!("{}+{:#x}", last_part(self.module), self.offset),
+        };
+        match self.function {
+            Some(function) => write!(f, "{function} ({place})"),
+            None => f.write_str(&place),
+        }
+    }
+}
+
+impl<'a> Block<'a> {
+    /// The recorded frames, innermost first, inlined ones among them.
+    pub fn stack(&self, call: &Template) -> Vec<Location<'a>> {
+        let Some(process) = self.member.trace.processes.get(&self.chunk.summary.process) else {
+            return Vec::new();
+        };
+        let sites = call
+            .stack()
+            .filter_map(|address| process.sites.get(&address));
+        sites
+            .flat_map(|site| {
+                site.frames.iter().map(|frame| Location {
+                    file: frame.file.as_deref(),
+                    line: frame.line,
+                    function: frame.function.as_deref(),
+                    module: &site.module,
+                    offset: if frame.line.is_some() { 0 } else { site.offset },
+                })
+            })
+            .collect()
+    }
+
+    /// The frame to show for a call: the innermost in the user's own source, or else the
+    /// innermost that is not the vendor's glue.
+    pub fn location(&self, call: &Template) -> Option<Location<'a>> {
+        let stack = self.stack(call);
+        // nvcc also makes a host function of the kernel's name, whose line is its definition.
+        let kernel = self
+            .member
+            .kernel(call)
+            .map(|kernel| base_name(&kernel.name));
+        let is_kernel = |frame: &Location| {
+            kernel.is_some()
+                && frame.function.map(base_name) == kernel
+                && stack.iter().any(Location::is_glue)
+        };
+        let callers = || {
+            stack
+                .iter()
+                .filter(|frame| !frame.is_glue() && !is_kernel(frame))
+        };
+        callers()
+            .find(|frame| frame.is_users())
+            .or(callers().next())
+            .or(stack.first())
+            .copied()
+    }
+}
+
+/// `scale` of `void math::scale<float>(float*)`: debug information and symbols spell the rest differently.
+fn base_name(function: &str) -> &str {
+    let function = match function.split_once("(anonymous namespace)::") {
+        Some((before, after)) if !before.contains(['<', '(']) => after,
+        _ => function,
+    };
+    function
+        .split(['<', '('])
+        .next()
+        .unwrap_or_default()
+        .rsplit([':', ' '])
+        .next()
+        .unwrap_or_default()
+}
