@@ -2,6 +2,8 @@
 #![forbid(unsafe_code)]
 
 mod commands;
+#[allow(dead_code)]
+mod config;
 mod recording;
 mod text;
 
