@@ -11,6 +11,9 @@ use gputrace_ring::Module;
 use libc::{Elf64_Ehdr, Elf64_Phdr, Elf64_Sym};
 use object::elf;
 
+/// It also opens a program that was deleted.
+const OWN_PROGRAM: &CStr = c"/proc/self/exe";
+
 /// `struct link_map` of `<link.h>`.
 #[repr(C)]
 struct LinkMap {
@@ -90,12 +93,27 @@ impl Loaded {
         self.name().is_empty()
     }
 
+    /// A name that opens its file.
+    pub fn file(&self) -> &'static CStr {
+        // SAFETY: the kernel always passes both entries, the second a string.
+        unsafe {
+            if !self.is_program() {
+                self.name()
+            } else if libc::getauxval(libc::AT_BASE) == 0 {
+                // Under `ld.so ./app` the kernel's program is the loader, which corrects this entry.
+                CStr::from_ptr(libc::getauxval(libc::AT_EXECFN) as _)
+            } else {
+                OWN_PROGRAM
+            }
+        }
+    }
+
     /// Absolute, so that it means the same to the recorder.
     pub fn path(&self) -> CString {
-        match self.name().to_bytes() {
-            [] => sys::read_link(c"/proc/self/exe").unwrap_or_default(),
-            [b'/', ..] => self.name().into(),
-            name if !name.contains(&b'/') => self.name().into(),
+        let file = self.file();
+        match file.to_bytes() {
+            _ if file == OWN_PROGRAM => sys::read_link(file).unwrap_or_default(),
+            name if name.starts_with(b"/") || !name.contains(&b'/') => file.into(),
             name => {
                 let folder = rustix::process::getcwd(alloc::vec![]).unwrap_or_default();
                 CString::new([folder.to_bytes(), b"/", name].concat()).unwrap_or_default()
@@ -206,6 +224,14 @@ impl Loaded {
             })
     }
 
+    fn strings(&self) -> &'static [u8] {
+        let table = self.table(elf::DT_STRTAB).zip(self.dynamic(elf::DT_STRSZ));
+        // SAFETY: the table is loaded.
+        table.map_or(&[], |(start, bytes)| unsafe {
+            slice::from_raw_parts(start as _, bytes)
+        })
+    }
+
     pub fn imports(&self, name: &[u8]) -> bool {
         // The second word of either hash table bounds the undefined symbols.
         let Some(hash) = self.table(elf::DT_GNU_HASH).or(self.table(elf::DT_HASH)) else {
@@ -213,6 +239,10 @@ impl Loaded {
         };
         // SAFETY: the table is loaded.
         let count = unsafe { *(hash as *const u32).add(1) } as usize;
+        if count <= 1 {
+            // Unless nothing is exported, as in many non-PIE programs: then GNU ld writes a 1.
+            return memchr::memmem::find(self.strings(), &[name, b"\0"].concat()).is_some();
+        }
         self.symbols_named(name, 0..count)
             .is_some_and(|symbol| symbol.st_shndx == 0)
     }

@@ -28,13 +28,12 @@ pub struct Contents<'a> {
 
 impl File {
     pub fn open(object: &Loaded) -> Option<File> {
-        // The link also works for a program that was deleted; under `ld.so ./app` it is the loader.
-        let path = if object.is_program() {
-            c"/proc/self/exe"
-        } else {
-            object.name()
-        };
-        let file = fs::open(path, OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok()?;
+        let file = fs::open(
+            object.file(),
+            OFlags::RDONLY | OFlags::CLOEXEC,
+            Mode::empty(),
+        )
+        .ok()?;
         let bytes = fs::fstat(&file).ok()?.st_size as usize;
         // SAFETY: the kernel picks an unused address.
         let base = unsafe {
