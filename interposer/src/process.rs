@@ -52,8 +52,13 @@ pub fn start(session: Session) -> bool {
         critical::leave();
     }
     SESSION.call_once(|| session);
+    let introduced = image();
+    if introduced == Err(Failure::NotNow) {
+        // With no page attached, this marks the trace as lacking a process.
+        let _ = link::send(self::session(), new_image(), hello(None), None);
+    }
     // SAFETY: the handlers stay loaded.
-    image().is_ok()
+    introduced.is_ok()
         && unsafe { __register_atfork(critical::enter, critical::leave, in_child, ptr::null_mut()) }
             == 0
 }
@@ -72,11 +77,27 @@ fn image() -> Result<u64, Failure> {
             hook::forget_lanes();
             crate::actions::forget_parent();
         }
-        let image = monotonic_ns() << 22 ^ pid as u64;
+        let image = new_image();
         introduce(image, forked_from)?;
         *identity = Some(Identity { pid, image });
         Ok(image)
     })
+}
+
+fn new_image() -> u64 {
+    monotonic_ns() << 22 ^ rustix::process::getpid().as_raw_pid() as u64
+}
+
+fn hello(forked_from: Option<u64>) -> Message {
+    Message::Hello {
+        parent_pid: rustix::process::getppid().map_or(0, |pid| pid.as_raw_pid() as u32),
+        executable: sys::text(
+            sys::read_link(c"/proc/self/exe")
+                .unwrap_or_default()
+                .to_bytes(),
+        ),
+        forked_from,
+    }
 }
 
 fn introduce(image: u64, forked_from: Option<u64>) -> Result<(), Failure> {
@@ -85,16 +106,7 @@ fn introduce(image: u64, forked_from: Option<u64>) -> Result<(), Failure> {
         Some(_) => control().is_set(Gate::OutsideRange),
         None => session.filter.profiler_range,
     };
-    let hello = Message::Hello {
-        parent_pid: rustix::process::getppid().map_or(0, |pid| pid.as_raw_pid() as u32),
-        executable: sys::text(
-            sys::read_link(c"/proc/self/exe")
-                .unwrap_or_default()
-                .to_bytes(),
-        ),
-        forked_from,
-    };
-    let page = link::share(session, image, hello, Control::BYTES, |page| {
+    let page = link::share(session, image, hello(forked_from), Control::BYTES, |page| {
         // SAFETY: a new page of zeros is a valid `Control`.
         let control = unsafe { &*page.cast::<Control>() };
         control.set(
@@ -110,6 +122,8 @@ fn introduce(image: u64, forked_from: Option<u64>) -> Result<(), Failure> {
 /// Makes calls pass through from now on if the recorder has gone.
 pub fn note_failure<T>(outcome: Result<T, Failure>) -> Result<T, Failure> {
     if let Err(Failure::RecorderGone) = outcome {
+        // A recorder that is only out of reach, as from a new network namespace, still reads this.
+        control().untraced_children.fetch_add(1, Ordering::Relaxed);
         CONTROL.store(ptr::from_ref(&DETACHED).cast_mut(), Ordering::Release);
     }
     outcome

@@ -72,6 +72,13 @@ impl Processes {
                         forked_from,
                     },
                 ));
+                if memory.is_none() {
+                    let loss = Loss {
+                        untraced_children: 1,
+                        ..Loss::default()
+                    };
+                    return self.sink.event(Event::Lost(id, loss));
+                }
                 memory
                     .and_then(MappedControl::new)
                     .map(|control| drop(self.live.insert(image, Traced::new(id, pid, control))))
