@@ -62,7 +62,12 @@ impl Launch<'_> {
             .into_iter()
             .chain(self.arguments.iter().map(OsString::as_os_str));
         let server = Server::bind(self.options, words)?;
-        let output = Output::open(self.options.output.as_deref(), self.program, true)?;
+        let output = Output::open(
+            self.options.output.as_deref(),
+            self.program,
+            std::process::id(),
+            true,
+        )?;
 
         let command = self.command(server.session(), hindrance);
         let (keeper, for_recorder) = match self.start_keeper(command, inherited) {
@@ -186,8 +191,9 @@ fn last_words(mut recorder: UnixStream, signals: &SignalFd, goes_on: bool) -> Op
 pub fn serve_unlaunched(command: &[OsString], options: &Options) -> Result<Session, LaunchError> {
     let server = Server::bind(options, command.iter().map(OsString::as_os_str))?;
     let session = server.session().clone();
+    let program_pid = std::os::unix::process::parent_id();
     // A service restarts with the same settings, and its last trace may be the one that matters.
-    let output = Output::open(options.output.as_deref(), "".as_ref(), false)?;
+    let output = Output::open(options.output.as_deref(), "".as_ref(), program_pid, false)?;
     server.spawn(output, None)?;
     Ok(session)
 }

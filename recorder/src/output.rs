@@ -31,9 +31,11 @@ impl Output {
     pub fn open(
         pattern: Option<&OsStr>,
         program: &OsStr,
+        pid: u32,
         overwrite: bool,
     ) -> Result<Output, OutputError> {
-        let wanted = pattern.map_or_else(|| Ok(default_name(program)), expand)?;
+        let wanted =
+            pattern.map_or_else(|| Ok(default_name(program)), |pattern| expand(pattern, pid))?;
         let unwritable = |cause| OutputError::Unwritable {
             path: wanted.clone(),
             cause,
@@ -96,7 +98,7 @@ fn default_name(program: &OsStr) -> PathBuf {
     name.into()
 }
 
-fn expand(pattern: &OsStr) -> Result<PathBuf, OutputError> {
+fn expand(pattern: &OsStr, pid: u32) -> Result<PathBuf, OutputError> {
     let (mut name, mut bytes) = (Vec::new(), pattern.as_bytes().iter());
     while let Some(byte) = bytes.next() {
         if *byte != b'%' {
@@ -107,7 +109,7 @@ fn expand(pattern: &OsStr) -> Result<PathBuf, OutputError> {
             match bytes.next() {
                 Some(b'h') => host::name(),
                 Some(b'r') => host::rank().unwrap_or(0).to_string(),
-                Some(b'p') => std::process::id().to_string(),
+                Some(b'p') => pid.to_string(),
                 Some(b'%') => "%".to_owned(),
                 other => {
                     return Err(OutputError::UnknownPattern(
