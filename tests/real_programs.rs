@@ -13,7 +13,7 @@ use support::{Cmd, Counts, Scratch, Trace, repo_path, tool};
 enum Witness {
     /// Sees every route to a function, slowly.
     Gdb,
-    /// Fast, but sees only the executable's own linked calls.
+    /// Fast, but sees only calls through the executable's PLT. gdb counts the other functions.
     Uftrace,
 }
 
@@ -36,13 +36,12 @@ impl Witness {
                 let launcher = [uftrace, "record", "--force", "--no-event", "-d", output];
                 command.under(launcher).run().success();
                 let report = Cmd::new(uftrace).args(["report", "-f", "call", "-d", output]);
-                report
-                    .run()
-                    .success()
-                    .stdout
-                    .lines()
-                    .filter_map(opencl_row)
-                    .collect()
+                let report = report.run().success().stdout;
+                let mut counts: Counts = report.lines().filter_map(opencl_row).collect();
+                let seen = counts.keys().cloned().collect::<Vec<_>>().join(" ");
+                fs::remove_dir_all(output).unwrap();
+                counts.extend(Self::Gdb.count(scratch, &command.clone().env("SKIP", seen)));
+                counts
             }
         }
     }

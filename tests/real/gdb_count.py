@@ -3,6 +3,7 @@
     COUNTS=counts.json gdb -batch -x gdb_count.py --args PROGRAM
 
 Breakpoints see a call however its function was found, at about half a millisecond each.
+Functions listed in SKIP get none.
 """
 
 import json
@@ -37,7 +38,7 @@ gdb.execute("sharedlibrary libOpenCL")
 
 library = loader()
 assert library, "the program never loaded OpenCL"
-for name in exported_functions(library.filename):
+for name in set(exported_functions(library.filename)) - set(os.environ.get("SKIP", "").split()):
     # By address: by name, gdb would also stop in the callers' PLT stubs.
     breakpoints[name] = gdb.Breakpoint(f"*{name}", internal=True)
     breakpoints[name].ignore_count = 2**30
