@@ -183,6 +183,11 @@ impl Running {
         self.child.id() as i32
     }
 
+    /// Standard output so far.
+    pub fn stdout(&self) -> String {
+        text(&self.stdout)
+    }
+
     /// Waits until standard output contains `marker`, and returns all of it so far.
     #[track_caller]
     pub fn wait_for_stdout(&mut self, marker: &str) -> String {

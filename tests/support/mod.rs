@@ -13,11 +13,13 @@
 mod command;
 mod components;
 mod scratch;
+mod ticks;
 mod trace;
 
 pub use command::{Cmd, Outcome, Running, Traced, gputrace};
 pub use components::{Cuda, pocl_env, tool};
 pub use scratch::{Scratch, repo_path};
+pub use ticks::{TICK, counts, signal, wait_until};
 pub use trace::{Call, CallStats, Counts, Report, Trace, Untraced, Version};
 
 /// The command under test.

@@ -1,0 +1,21 @@
+//! Recording, end to end and without a GPU. Each module is a topic; the programs are in `programs/`.
+
+#[path = "../support/mod.rs"]
+mod support;
+
+mod arguments;
+mod awkward_programs;
+mod command_line;
+mod endings;
+mod filters;
+mod jobs;
+mod machines;
+mod process_trees;
+mod routes;
+mod signals;
+mod unlaunched;
+
+#[track_caller]
+fn assert_says(text: &str, words: &str) {
+    assert!(text.contains(words), "{words:?} is not in:\n{text}");
+}
