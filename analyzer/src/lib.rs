@@ -3,6 +3,7 @@
 
 mod alignment;
 mod calls;
+pub mod effects;
 mod latencies;
 mod launches;
 mod ordered;
