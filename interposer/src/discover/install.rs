@@ -213,10 +213,14 @@ fn keep_runtime_object(symbols: &mut Vec<&Symbol>) {
             .saturating_sub(one.target.address + one.target.size)
             < LARGEST_GAP
     });
-    *symbols = runs
+    let run = runs
         .max_by_key(|run| run.len())
-        .unwrap_or_default()
-        .to_vec();
+        .and_then(span)
+        .unwrap_or_default();
+    // This one sits apart, among the runtime's private functions.
+    symbols.retain(|symbol| {
+        run.contains(&symbol.target.address) || symbol.name == b"cudaGetExportTable"
+    });
 }
 
 /// Only `libnppc` knows the full version, on which some signatures of the others depend.
