@@ -26,9 +26,9 @@ BARE = Tracer("bare")
 UFTRACE, CUPTI, NSYS = "uftrace, with arguments", "CUPTI", "Nsight Systems"
 
 
-def gputrace(bench: Bench) -> Tracer:
+def gputrace(bench: Bench, *options: str) -> Tracer:
     output = bench.path(".gtrace")
-    return Tracer("gputrace", [bench.gputrace, "run", "-o", output, "--"], output=output)
+    return Tracer("gputrace", [bench.gputrace, "run", "-o", output, *options, "--"], output=output)
 
 
 def whole_report(bench: Bench, tracer: Tracer) -> dict[str, Any]:

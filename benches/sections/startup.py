@@ -25,7 +25,7 @@ def _milliseconds(bench: Bench, make_tracer: Callable[[Bench], Tracer], command:
 def _compare(
     bench: Bench, title: str, command: Argv, at_most: float, *peers: Callable[[Bench], Tracer]
 ) -> None:
-    makers = [lambda _: tracers.BARE, tracers.gputrace]
+    makers: list[Callable[[Bench], Tracer]] = [lambda _: tracers.BARE, tracers.gputrace]
     makers += [peer for peer in peers if tracers.available(bench, peer)]
     trials = {make(bench).name: partial(_milliseconds, bench, make, command) for make in makers}
     samples = bench.samples[f"start-up, {title}"] = stats.interleave(trials, bench.scaled(ROUNDS))
