@@ -68,6 +68,32 @@ fn signal_handlers_that_interrupt_hooks() {
 }
 
 #[test]
+fn signal_handlers_that_jump_out_of_hooks() {
+    let scratch = Scratch::new();
+    let run = scratch.program("signal_jumps.c").traced().success();
+    let (finished, report) = (
+        run.outcome.stdout.parse::<u64>().unwrap(),
+        run.trace.report(),
+    );
+    // Each of the 500 jumps may have cut one call short.
+    assert!(
+        (finished..=finished + 500).contains(&report.count(TICK)),
+        "{finished}: {report:?}"
+    );
+    assert_eq!(report.count("clFlush"), 100);
+}
+
+#[test]
+fn calls_nested_too_deeply_are_counted_as_lost() {
+    let scratch = Scratch::new();
+    let run = scratch.program("nests.c").traced();
+    run.outcome.success();
+    let (report, most) = (run.trace.report(), gputrace_ring::record::MAX_DEPTH as u64);
+    assert_eq!((report.count("clFinish"), report.lost), (most, 100 - most));
+    assert_eq!(run.trace.only_call(TICK).depth, 0);
+}
+
+#[test]
 fn opencl_callbacks() {
     let scratch = Scratch::new();
     let trace = scratch.program("callbacks.c").traced().success().trace;

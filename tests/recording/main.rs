@@ -6,6 +6,7 @@ mod support;
 mod arguments;
 mod awkward_programs;
 mod command_line;
+mod coverage;
 mod endings;
 mod filters;
 mod jobs;

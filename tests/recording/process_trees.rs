@@ -67,6 +67,17 @@ fn a_shell_script() {
 }
 
 #[test]
+fn a_recording_inside_a_recording_keeps_its_own_calls() {
+    let scratch = Scratch::new();
+    let inner = scratch.program("ticks.c").arg("1");
+    let outer = inner
+        .under_gputrace(&[])
+        .trace_to(scratch.path("outer.gtrace"));
+    assert_eq!(outer.traced().success().trace.counts(), counts([]));
+    assert_eq!(inner.trace().labels(), [1]);
+}
+
+#[test]
 fn python_subprocess_and_multiprocessing() {
     let scratch = Scratch::new();
     let launcher = [
