@@ -1,16 +1,17 @@
 //! Counts and latencies by function.
 
-use crate::{Block, Distribution, Latencies, TraceSet};
+use crate::subjects::UNKNOWN_FUNCTION;
+use crate::{Block, Distribution, Query, Stats, TraceSet};
 use gputrace_apis::{Api, Function, FunctionId};
-use gputrace_formats::spans::{Outcome, Spans, Track};
+use gputrace_formats::spans::{Outcome, Spans, Totals, Track};
 use serde::Serialize;
 use std::collections::HashMap;
 
 /// Functions are told apart by name: two releases' signatures of one name make one row.
-type Name<'a> = (&'a str, Option<Api>);
+pub(crate) type Name<'a> = (&'a str, Option<Api>);
 
-fn name_of(function: Option<&Function>) -> Name<'_> {
-    function.map_or(("(unknown function)", None), |function| {
+pub(crate) fn name_of(function: Option<&Function>) -> Name<'_> {
+    function.map_or((UNKNOWN_FUNCTION, None), |function| {
         (&function.name, Some(function.api))
     })
 }
@@ -38,114 +39,91 @@ pub struct CallStats<'a> {
     pub latency: Distribution,
 }
 
-#[derive(Default)]
-struct Row {
-    errors: u64,
-    unfinished: u64,
-    latencies: Latencies,
-}
-
-#[derive(Default)]
-struct Rows<'a> {
-    index: HashMap<Name<'a>, usize>,
-    rows: Vec<Row>,
-}
-
-impl<'a> Rows<'a> {
-    fn index_of(&mut self, name: Name<'a>) -> usize {
-        *self.index.entry(name).or_insert_with(|| {
-            self.rows.push(Row::default());
-            self.rows.len() - 1
-        })
-    }
-
-    fn add(&mut self, block: Block<'a>, spans: &Spans) {
-        let mut known = HashMap::new();
-        let templates: Vec<(usize, bool, bool)> = spans
-            .templates()
-            .map(|call| {
-                let (row, function) = *known.entry(call.function()).or_insert_with(|| {
-                    let function = block.member.function(&call);
-                    (self.index_of(name_of(function)), function)
-                });
-                (
-                    row,
-                    function.is_some_and(|function| function.is_failure(call.status())),
-                    call.key.outcome == Outcome::Unfinished,
-                )
-            })
-            .collect();
-        for span in &spans.spans {
-            let (row, failed, unfinished) = templates[span.template as usize];
-            let row = &mut self.rows[row];
-            row.errors += u64::from(failed);
-            if unfinished {
-                row.unfinished += 1;
-            } else {
-                row.latencies.record(span.duration_ns);
-            }
-        }
-    }
-
-    fn merge(&mut self, mut other: Rows<'a>) {
-        for (name, index) in other.index {
-            let (more, index) = (std::mem::take(&mut other.rows[index]), self.index_of(name));
-            let row = &mut self.rows[index];
-            row.errors += more.errors;
-            row.unfinished += more.unfinished;
-            row.latencies.merge(more.latencies);
+impl<'a> CallStats<'a> {
+    pub fn new((name, api): Name<'a>, stats: &Stats) -> Self {
+        CallStats {
+            name,
+            api,
+            count: stats.count,
+            errors: stats.errors,
+            unfinished: stats.unfinished,
+            latency: stats.latencies.distribution(),
         }
     }
 }
 
-impl TraceSet {
-    /// Longest total first.
-    pub fn call_totals(&self) -> Vec<CallTotals<'_>> {
-        let mut rows = HashMap::<Name, CallTotals>::new();
-        for block in self.blocks(Track::Calls) {
-            for totals in &block.chunk.summary.subjects {
-                let name = name_of(
-                    block
-                        .member
-                        .trace
-                        .catalog
-                        .functions
-                        .get(&FunctionId(totals.subject)),
-                );
-                let row = rows.entry(name).or_default();
-                row.name = name.0;
-                row.count += u64::from(totals.count);
-                row.errors += u64::from(totals.errors);
-                row.unfinished += u64::from(totals.unfinished);
-                row.total_ns = row.total_ns.saturating_add(totals.total_ns);
-                row.max_ns = row.max_ns.max(totals.max_ns);
-            }
+impl<'a> Query<'a> {
+    /// Decodes only the chunks that the filter cuts through. Longest total first.
+    pub fn call_totals(&self) -> Vec<CallTotals<'a>> {
+        let (whole, cut): (Vec<_>, Vec<_>) = self
+            .blocks(Track::Calls)
+            .partition(|block| self.filter.passes_whole(*block));
+        let summarised = whole.iter().flat_map(|block| {
+            block
+                .chunk
+                .summary
+                .subjects
+                .iter()
+                .map(|totals| (*block, *totals))
+        });
+        let counted = self.fold_blocks(cut.into_iter(), count, |all, more| all.extend(more));
+        let mut rows = HashMap::<&str, CallTotals>::new();
+        for (block, totals) in summarised.chain(counted) {
+            let (name, _) = name_of(
+                block
+                    .member
+                    .trace
+                    .catalog
+                    .functions
+                    .get(&FunctionId(totals.subject)),
+            );
+            let row = rows.entry(name).or_default();
+            row.name = name;
+            row.count += u64::from(totals.count);
+            row.errors += u64::from(totals.errors);
+            row.unfinished += u64::from(totals.unfinished);
+            row.total_ns = row.total_ns.saturating_add(totals.total_ns);
+            row.max_ns = row.max_ns.max(totals.max_ns);
         }
         let mut rows: Vec<_> = rows.into_values().collect();
         rows.sort_unstable_by_key(|row| (std::cmp::Reverse(row.total_ns), row.name));
         rows
     }
 
-    /// Reads every call. Longest total first.
+    /// Reads every call that may pass. Longest total first.
+    pub fn call_stats(&self) -> Vec<CallStats<'a>> {
+        let groups = self.group_by(Track::Calls, |block, call| {
+            Some(name_of(block.function(call)))
+        });
+        groups
+            .iter()
+            .map(|(name, stats)| CallStats::new(*name, stats))
+            .collect()
+    }
+}
+
+/// The summary that these spans would have.
+fn count<'a>(all: &mut Vec<(Block<'a>, Totals)>, block: Block<'a>, spans: &Spans) {
+    let mut subjects = rustc_hash::FxHashMap::<u32, Totals>::default();
+    for span in &spans.spans {
+        let call = spans.template(span.template);
+        let totals = subjects.entry(call.key.subject).or_default();
+        totals.subject = call.key.subject;
+        totals.count += 1;
+        totals.errors += u32::from(block.failed(&call));
+        totals.unfinished += u32::from(call.key.outcome == Outcome::Unfinished);
+        totals.total_ns = totals.total_ns.saturating_add(span.duration_ns);
+        totals.max_ns = totals.max_ns.max(span.duration_ns);
+    }
+    all.extend(subjects.into_values().map(|totals| (block, totals)));
+}
+
+impl TraceSet {
+    pub fn call_totals(&self) -> Vec<CallTotals<'_>> {
+        self.everything().call_totals()
+    }
+
     pub fn call_stats(&self) -> Vec<CallStats<'_>> {
-        let Rows { index, rows } = self.fold(Track::Calls, Rows::add, Rows::merge);
-        let stats = |((name, api), index): (_, usize)| {
-            let Row {
-                errors,
-                unfinished,
-                ref latencies,
-            } = rows[index];
-            CallStats {
-                name,
-                api,
-                count: latencies.count() + unfinished,
-                errors,
-                unfinished,
-                latency: latencies.distribution(),
-            }
-        };
-        let mut stats: Vec<_> = index.into_iter().map(stats).collect();
-        stats.sort_unstable_by_key(|row| (std::cmp::Reverse(row.latency.total_ns), row.name));
-        stats
+        self.everything().call_stats()
     }
 }

@@ -32,20 +32,60 @@ impl Latencies {
         self.count_in(duration_ns);
     }
 
+    pub(crate) fn record_batch(&mut self, batch: &Batch) {
+        self.total_ns = self.total_ns.saturating_add(batch.total_ns);
+        self.max_ns = self.max_ns.max(batch.max_ns);
+        batch
+            .values
+            .iter()
+            .for_each(|duration_ns| self.count_in(*duration_ns));
+        for &(duration_ns, count) in &batch.runs {
+            self.count_many(duration_ns, count.into());
+        }
+    }
+
     #[inline]
     fn count_in(&mut self, duration_ns: u64) {
-        match &mut self.histogram {
-            // It grows as needed, and durations are far below its ceiling.
-            Some(histogram) => drop(histogram.record(duration_ns)),
-            None if self.exact.len() < MAX_EXACT => self.exact.push(duration_ns),
-            None => {
-                self.histogram = Histogram::new(SIGNIFICANT_DIGITS).ok().map(Box::new);
-                std::mem::take(&mut self.exact)
-                    .into_iter()
-                    .chain([duration_ns])
-                    .for_each(|duration_ns| self.count_in(duration_ns));
-            }
+        if self.histogram.is_none() && self.exact.len() < MAX_EXACT {
+            self.exact.push(duration_ns);
+        } else {
+            self.count_many(duration_ns, 1);
         }
+    }
+
+    #[inline]
+    fn count_many(&mut self, duration_ns: u64, count: u64) {
+        let histogram = self.histogram.get_or_insert_with(|| {
+            let mut histogram = Histogram::new(SIGNIFICANT_DIGITS).expect("two digits are allowed");
+            for exact_ns in std::mem::take(&mut self.exact) {
+                let _ = histogram.record(exact_ns);
+            }
+            Box::new(histogram)
+        });
+        // It grows as needed, and durations are far below its ceiling.
+        let _ = histogram.record_n(duration_ns, count);
+    }
+
+    pub fn total_ns(&self) -> u64 {
+        self.total_ns
+    }
+
+    /// Each duration, to within 1%, with how often it occurred.
+    pub fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
+        let binned = self
+            .histogram
+            .iter()
+            .flat_map(|histogram| histogram.iter_recorded());
+        let binned = binned.map(|bin| {
+            (
+                bin.value_iterated_to().min(self.max_ns),
+                bin.count_at_value(),
+            )
+        });
+        self.exact
+            .iter()
+            .map(|duration_ns| (*duration_ns, 1))
+            .chain(binned)
     }
 
     pub fn merge(&mut self, mut other: Latencies) {
@@ -92,5 +132,70 @@ impl Latencies {
             p99_ns: self.quantile(0.99),
             max_ns: self.max_ns,
         }
+    }
+}
+
+/// Durations on their way into several [`Latencies`]. Many are first counted in a flat array with
+/// the histogram's own precision, which is several times as fast as recording each.
+#[derive(Default)]
+pub struct Batch {
+    values: Vec<u64>,
+    runs: Vec<(u64, u32)>,
+    count: u64,
+    total_ns: u64,
+    max_ns: u64,
+}
+
+impl Batch {
+    /// What `SIGNIFICANT_DIGITS` comes to, after a number's leading one.
+    const PRECISION_BITS: u32 = 7;
+
+    pub fn clear(&mut self) {
+        self.values.clear();
+        // Buffers pass from one origin to another, and would all grow to a whole chunk.
+        self.values.shrink_to(2 * self.count as usize);
+        self.runs.clear();
+        self.max_ns = 0;
+    }
+
+    /// True if it is the longest so far.
+    #[inline(always)]
+    pub fn push(&mut self, duration_ns: u64) -> bool {
+        let is_longest = duration_ns > self.max_ns || self.values.is_empty();
+        if is_longest {
+            self.max_ns = duration_ns;
+        }
+        self.values.push(duration_ns);
+        is_longest
+    }
+
+    pub fn close(&mut self) {
+        self.count = self.values.len() as u64;
+        let total_ns: u128 = self.values.iter().map(|value| u128::from(*value)).sum();
+        self.total_ns = total_ns.try_into().unwrap_or(u64::MAX);
+        if self.values.len() <= MAX_EXACT {
+            return;
+        }
+        let bin = |value: u64| {
+            let dropped = (value | 1 << Self::PRECISION_BITS).ilog2() - Self::PRECISION_BITS;
+            ((u64::from(dropped) << Self::PRECISION_BITS) + (value >> dropped)) as usize
+        };
+        let mut bins = vec![0u32; bin(self.max_ns) + 1];
+        self.values
+            .drain(..)
+            .for_each(|value| bins[bin(value)] += 1);
+        for (bin, count) in (0u64..).zip(bins).filter(|(_, count)| *count > 0) {
+            let dropped = (bin >> Self::PRECISION_BITS).saturating_sub(1);
+            self.runs
+                .push(((bin - (dropped << Self::PRECISION_BITS)) << dropped, count));
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count
+    }
+
+    pub fn max_ns(&self) -> u64 {
+        self.max_ns
     }
 }

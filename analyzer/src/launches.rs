@@ -1,6 +1,7 @@
 //! The kernel that a call launched, and its arguments.
 
 use crate::Member;
+use gputrace_apis::Function;
 use gputrace_formats::Kernel;
 use gputrace_formats::attachment::MAX_ARGUMENT_BYTES;
 use gputrace_formats::spans::Template;
@@ -13,6 +14,13 @@ pub struct KernelArgument<'a> {
     pub bytes: usize,
     /// Little-endian, and at most `MAX_ARGUMENT_BYTES`.
     pub words: &'a [u64],
+}
+
+/// Whether calls to it can carry a kernel, which a chunk's summary does not say.
+pub(crate) fn may_launch(function: &Function) -> bool {
+    ["Launch", "Kernel", "EnqueueTask"]
+        .iter()
+        .any(|word| function.name.contains(word))
 }
 
 impl Member {

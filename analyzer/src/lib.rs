@@ -2,20 +2,38 @@
 #![forbid(unsafe_code)]
 
 mod alignment;
+mod cache;
 mod calls;
+mod device;
 pub mod effects;
 mod latencies;
 mod launches;
 mod ordered;
 mod overview;
+mod query;
+mod ranges;
 mod set;
 mod sites;
+mod subjects;
+mod zoom;
 
 pub use alignment::Alignment;
+pub use cache::{ChunkCache, Moment};
 pub use calls::{CallStats, CallTotals};
+pub use device::{DeviceUse, IdleGap};
 pub use latencies::{Distribution, Latencies};
 pub use launches::KernelArgument;
 pub use ordered::InOrder;
 pub use overview::{Overview, UntracedPart, Version};
+pub use query::{By, Filter, Groups, Label, Progress, Query, ResultFilter, Stats, Tally};
+pub use ranges::{Inside, RangeStats};
 pub use set::{Block, Member, SetError, TraceSet};
 pub use sites::Location;
+pub use zoom::{Cell, Frame, Grid, Lane, LaneKind, ZoomIndex};
+
+/// How many threads read chunks at once. Each needs some 10 MB, and more would only wait for memory.
+fn workers() -> usize {
+    static COUNT: std::sync::OnceLock<usize> = std::sync::OnceLock::new();
+    *COUNT
+        .get_or_init(|| std::thread::available_parallelism().map_or(1, |count| count.get().min(16)))
+}

@@ -6,8 +6,8 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::mpsc::sync_channel;
 
-/// How many chunks are decoded ahead of the walk.
-const AHEAD: usize = 2;
+/// Each holds one decoded chunk ahead of the walk.
+const MAX_LOADERS: usize = 8;
 
 /// A decoded chunk, with whatever its reader worked out once for its templates.
 pub struct InOrder<'a, T> {
@@ -21,23 +21,44 @@ pub struct InOrder<'a, T> {
 
 impl<'a, T: Send> InOrder<'a, T> {
     /// Calls `visit` with each span of `blocks` and its index in its chunk, until it fails. A call
-    /// comes before those nested in it. `prepare` runs on another thread.
+    /// comes before those nested in it. `prepare` runs on other threads.
     pub fn walk<E>(
         blocks: impl Iterator<Item = Block<'a>>,
-        prepare: impl Fn(Block<'a>, &Spans) -> T + Send,
+        prepare: impl Fn(Block<'a>, &Spans) -> T + Sync,
+        visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let load =
+            |block: Block<'a>, spans: &mut Spans| block.read(spans).then(|| prepare(block, spans));
+        Self::walk_loaded(blocks.collect(), load, visit)
+    }
+
+    /// As [`InOrder::walk`], where `load` decodes a chunk too, and may drop some of its spans.
+    pub(crate) fn walk_loaded<E>(
+        mut blocks: Vec<Block<'a>>,
+        load: impl Fn(Block<'a>, &mut Spans) -> Option<T> + Sync,
         mut visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
     ) -> Result<(), E> {
-        let mut blocks: Vec<_> = blocks.collect();
         blocks.sort_by_key(Block::start_ns);
-        let (sender, decoded) = sync_channel(AHEAD);
+        let (blocks, load, loaders) = (
+            &blocks,
+            &load,
+            crate::workers().min(MAX_LOADERS).min(blocks.len()),
+        );
         std::thread::scope(|scope| {
-            scope.spawn(move || {
-                blocks
-                    .into_iter()
-                    .filter_map(|block| Self::load(block, &prepare))
-                    .try_for_each(|loaded| sender.send(loaded).ok())
-            });
-            let mut waiting = decoded.into_iter().peekable();
+            let start_loader = |first| {
+                let (sender, decoded) = sync_channel(0);
+                let mut own = blocks.iter().skip(first).step_by(loaders);
+                scope.spawn(move || {
+                    own.try_for_each(|block| sender.send(Self::load(*block, load)).ok())
+                });
+                decoded
+            };
+            let decoded: Vec<_> = (0..loaders).map(start_loader).collect();
+            let in_turn = decoded
+                .iter()
+                .cycle()
+                .map_while(|loader| loader.recv().ok());
+            let mut waiting = in_turn.flatten().peekable();
             let (mut open, mut free) = (Vec::new(), Vec::new());
             let mut queue = BinaryHeap::<Reverse<((u64, u8), usize)>>::new();
             loop {
@@ -81,9 +102,10 @@ impl<'a, T: Send> InOrder<'a, T> {
         })
     }
 
-    fn load(block: Block<'a>, prepare: impl Fn(Block<'a>, &Spans) -> T) -> Option<Self> {
+    fn load(block: Block<'a>, load: impl Fn(Block<'a>, &mut Spans) -> Option<T>) -> Option<Self> {
         let mut spans = Spans::default();
-        block.read(&mut spans).then_some(())?;
+        let prepared = load(block, &mut spans)?;
+        spans.shrink();
         let key = |span: &Span| (span.start_ns, span.depth);
         let mut order = Vec::new();
         if !spans.spans.is_sorted_by_key(key) {
@@ -92,7 +114,7 @@ impl<'a, T: Send> InOrder<'a, T> {
         }
         Some(InOrder {
             block,
-            prepared: prepare(block, &spans),
+            prepared,
             spans,
             order,
             next: 0,

@@ -26,6 +26,8 @@ pub enum SetError {
 }
 
 pub struct Member {
+    /// Its place in [`TraceSet::members`].
+    pub index: usize,
     pub path: PathBuf,
     pub trace: Trace,
     /// Whether a recorder is still writing it.
@@ -38,6 +40,7 @@ pub struct Member {
 impl Member {
     pub fn new(path: PathBuf, trace: Trace, is_growing: bool) -> Member {
         Member {
+            index: 0,
             path,
             trace,
             is_growing,
@@ -159,6 +162,9 @@ impl TraceSet {
     }
 
     pub fn new(mut members: Vec<Member>) -> TraceSet {
+        for (index, member) in members.iter_mut().enumerate() {
+            member.index = index;
+        }
         let alignment = alignment::align(&mut members);
         TraceSet { members, alignment }
     }
@@ -181,19 +187,6 @@ impl TraceSet {
         add: impl Fn(&mut T, Block<'a>, &Spans) + Sync,
         merge: impl Fn(&mut T, T) + Sync,
     ) -> T {
-        let blocks = Mutex::new(self.blocks(track));
-        let work = |_: rayon::BroadcastContext| {
-            let (mut total, mut spans) = (T::default(), Spans::default());
-            while let Some(block) = blocks.lock().ok().and_then(|mut blocks| blocks.next()) {
-                if block.read(&mut spans) {
-                    add(&mut total, block, &spans);
-                }
-            }
-            total
-        };
-        let mut parts = rayon::broadcast(work).into_iter();
-        let mut total = parts.next().unwrap_or_default();
-        parts.for_each(|part| merge(&mut total, part));
-        total
+        self.everything().fold(track, add, merge)
     }
 }

@@ -100,10 +100,7 @@ impl<'a> Block<'a> {
     pub fn location(&self, call: &Template) -> Option<Location<'a>> {
         let stack = self.stack(call);
         // nvcc also makes a host function of the kernel's name, whose line is its definition.
-        let kernel = self
-            .member
-            .kernel(call)
-            .map(|kernel| base_name(&kernel.name));
+        let kernel = self.kernel(call).map(|kernel| base_name(&kernel.name));
         let is_kernel = |frame: &Location| {
             kernel.is_some()
                 && frame.function.map(base_name) == kernel
@@ -123,7 +120,7 @@ impl<'a> Block<'a> {
 }
 
 /// `scale` of `void math::scale<float>(float*)`: debug information and symbols spell the rest differently.
-fn base_name(function: &str) -> &str {
+pub fn base_name(function: &str) -> &str {
     let function = match function.split_once("(anonymous namespace)::") {
         Some((before, after)) if !before.contains(['<', '(']) => after,
         _ => function,

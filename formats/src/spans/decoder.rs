@@ -37,6 +37,26 @@ impl Spans {
         (0..self.places.len().saturating_sub(1) as u32).map(|index| self.template(index))
     }
 
+    /// Keeps the spans for which `kept` is true, and every template.
+    pub fn retain(&mut self, kept: &[bool]) {
+        let (mut for_spans, mut for_leads) = (kept.iter(), kept.iter());
+        self.spans.retain(|_| for_spans.next() == Some(&true));
+        self.leads.retain(|_| for_leads.next() == Some(&true));
+    }
+
+    /// Frees what only the next [`Spans::unpack`] would use.
+    pub fn shrink(&mut self) {
+        (self.columns, self.decompressor) = Default::default();
+        self.spans.shrink_to_fit();
+    }
+
+    /// The memory that it takes once shrunk.
+    pub fn bytes(&self) -> usize {
+        8 * (self.words.capacity() + self.leads.capacity())
+            + size_of::<Place>() * self.places.capacity()
+            + size_of_val(&self.spans[..])
+    }
+
     pub fn unpack(&mut self, summary: &Summary, body: &[u8]) -> Result<(), Malformed> {
         self.words.clear();
         self.places.clear();

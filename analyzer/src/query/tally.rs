@@ -1,0 +1,100 @@
+//! Sorts a chunk's spans by origin, which is all of a template but a call's arguments. There are
+//! few origins however varied the arguments are, so every grouping is cheap after this.
+
+use super::Query;
+use crate::Block;
+use crate::latencies::Batch;
+use gputrace_formats::attachment::{self, Tag};
+use gputrace_formats::spans::{Spans, Template, Track};
+use rustc_hash::FxHashMap;
+
+/// The spans of one origin in one chunk.
+#[derive(Default)]
+pub struct Tally {
+    /// The index of one of their templates.
+    pub template: u32,
+    pub(crate) durations: Batch,
+    pub(crate) leads: Batch,
+    pub(crate) slowest_start_ns: u64,
+}
+
+#[derive(Default)]
+struct Scratch {
+    spans: Spans,
+    origins: Vec<u32>,
+    tallies: Vec<Tally>,
+}
+
+fn origin<'t>(track: Track, span: &Template<'t>) -> ([u64; 4], &'t [u64]) {
+    let key = span.key;
+    let what = u64::from(key.subject) << 32 | u64::from(key.depth) << 8 | key.outcome as u64;
+    let who = u64::from(key.tid) << 32 | u64::from(span.status() as u32);
+    let kernel = span
+        .launch()
+        .map_or(0, |launch| launch.kernel.wrapping_add(1));
+    let rest = match track {
+        Track::Calls => attachment::find(span.attachments, Tag::Callers).unwrap_or_default(),
+        Track::Ranges | Track::Device => span.payload,
+    };
+    ([what, who, span.site, kernel], rest)
+}
+
+impl Scratch {
+    /// Returns how many origins there are.
+    fn sort(&mut self, track: Track) -> usize {
+        let Scratch {
+            spans,
+            origins,
+            tallies,
+        } = self;
+        let mut known = FxHashMap::default();
+        origins.clear();
+        for (span, template) in spans.templates().zip(0..) {
+            let next = known.len();
+            origins.push(*known.entry(origin(track, &span)).or_insert_with(|| {
+                tallies.resize_with(tallies.len().max(next + 1), Tally::default);
+                let tally = &mut tallies[next];
+                tally.template = template;
+                tally.durations.clear();
+                tally.leads.clear();
+                next as u32
+            }));
+        }
+        for span in &spans.spans {
+            let tally = &mut tallies[origins[span.template as usize] as usize];
+            if tally.durations.push(span.duration_ns) {
+                tally.slowest_start_ns = span.start_ns;
+            }
+        }
+        for (span, lead_ns) in spans.spans.iter().zip(&spans.leads) {
+            if *lead_ns > 0 {
+                tallies[origins[span.template as usize] as usize]
+                    .leads
+                    .push(*lead_ns);
+            }
+        }
+        for tally in &mut tallies[..known.len()] {
+            tally.durations.close();
+            tally.leads.close();
+        }
+        known.len()
+    }
+}
+
+impl<'a> Query<'a> {
+    /// As [`Query::fold`], with each chunk tallied for [`super::Groups::add`].
+    pub fn fold_tallies<T: Default + Send>(
+        &self,
+        blocks: impl Iterator<Item = Block<'a>>,
+        add: impl Fn(&mut T, Block<'a>, &Spans, &[Tally]) + Sync,
+        merge: impl Fn(&mut T, T) + Sync,
+    ) -> T {
+        let read_and_add = |total: &mut T, scratch: &mut Scratch, block: Block<'a>| {
+            if self.read(block, &mut scratch.spans) {
+                let origins = scratch.sort(block.track());
+                add(total, block, &scratch.spans, &scratch.tallies[..origins]);
+            }
+        };
+        self.share(blocks, read_and_add, merge)
+    }
+}
