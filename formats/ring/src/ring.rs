@@ -59,6 +59,13 @@ pub struct Cursors<W> {
     lap_end: W,
 }
 
+impl<W> Cursors<W> {
+    /// `written`, `read` and `lap_end`, for tests that play a program which scribbles on them.
+    pub fn all(&self) -> [&W; 3] {
+        [&self.written, &self.read, &self.lap_end]
+    }
+}
+
 pub struct Ring<'a, W> {
     pub cursors: &'a Cursors<W>,
     pub words: &'a [W],
@@ -91,6 +98,8 @@ impl<'a, W: Word> Producer<'a, W> {
 
     /// Looks for room, and claims at most `stride` words before `has_room` asks for another look.
     pub fn find_room(&mut self, stride: usize) -> bool {
+        // If the program scribbled on this cursor, the reader would never free room again.
+        self.publish(0);
         let read = self.ring.cursors.read.load(Ordering::Acquire);
         let last_start = self.ring.words.len() - self.max_record;
         if offset(self.position) > last_start {
