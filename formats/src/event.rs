@@ -1,6 +1,6 @@
 //! Everything in a trace that is not a span. New variants go last: the index is what is stored.
 
-use gputrace_apis::Catalog;
+use gputrace_apis::{Catalog, Type};
 use gputrace_ring::{Clock, Fact, Filter};
 use serde::{Deserialize, Serialize};
 
@@ -33,6 +33,35 @@ pub enum Event {
         address: u64,
         site: Site,
     },
+}
+
+impl Event {
+    /// At most how much more a reader keeps of it than its encoded size. An entry of a list takes
+    /// as little as one byte in the file, so the encoded size alone bounds nothing.
+    pub(crate) fn overhead_bytes(&self) -> usize {
+        const ITEM_BYTES: usize = 128;
+        let members = |ty: &Type| match ty {
+            Type::Enum { values, .. } => values.len(),
+            Type::Flags { bits, .. } => bits.len(),
+            Type::Struct { fields, .. } => fields.len(),
+            Type::Choice { cases, .. } => cases.len(),
+            _ => 0,
+        };
+        let items = match self {
+            Event::Defined(Catalog { types, functions }) => (types.values().map(members))
+                .chain(functions.values().map(|function| function.params.len()))
+                .map(|items| 2 + items)
+                .sum(),
+            Event::Learned(_, Fact::Kernel(it)) => 2 + it.attributes.len() + it.params.len(),
+            Event::Learned(_, Fact::Device(it)) => 2 + it.attributes.len(),
+            Event::Learned(_, Fact::Untraced(it)) => 2 + it.functions.len(),
+            Event::Learned(..) => 2,
+            Event::Located { site, .. } => 2 + site.frames.len(),
+            Event::Lost(..) | Event::Waited { .. } => 0,
+            _ => 1,
+        };
+        items * ITEM_BYTES
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

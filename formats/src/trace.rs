@@ -9,8 +9,8 @@ use gputrace_apis::Catalog;
 use std::collections::{BTreeMap, HashMap};
 use std::io;
 
-/// Of all events together, decompressed.
-const MAX_EVENT_BYTES: usize = 256 << 20;
+/// The memory that all events together may take.
+const MAX_EVENT_BYTES: usize = 512 << 20;
 const SEARCH_BYTES: usize = 64 << 10;
 /// Past this many damaged places the rest of a file is given up.
 const MAX_PROBLEMS: usize = 1000;
@@ -99,11 +99,12 @@ impl Trace {
         };
         let mut offset = frame::FILE_HEADER_BYTES as u64;
         while offset < bytes {
+            let next = trace.read_chunk(offset)?;
             if trace.event_bytes > MAX_EVENT_BYTES || trace.problems.len() >= MAX_PROBLEMS {
                 trace.problems.push(Problem::OverLimit { offset });
                 break;
             }
-            offset = trace.read_chunk(offset)?;
+            offset = next;
         }
         if trace.run.is_none() && trace.chunks.is_empty() {
             Err(OpenError::NothingIntact)
@@ -221,10 +222,13 @@ impl Trace {
         let bytes = zstd::bulk::decompress(body, frame::MAX_EVENT_BYTES).map_err(|_| Malformed)?;
         self.event_bytes += bytes.len();
         let mut rest = &bytes[..];
-        while !rest.is_empty() {
-            let event;
+        while !rest.is_empty() && self.event_bytes <= MAX_EVENT_BYTES {
+            let event: Event;
             (event, rest) = postcard::take_from_bytes(rest).map_err(|_| Malformed)?;
+            let (overhead, processes) = (event.overhead_bytes(), self.processes.len());
             self.apply(event);
+            let added = self.processes.len() - processes;
+            self.event_bytes += overhead + added * 3 * size_of::<TracedProcess>();
         }
         Ok(())
     }
