@@ -12,6 +12,8 @@ mod ordered;
 mod overview;
 mod query;
 mod ranges;
+mod records;
+mod replay;
 mod set;
 mod sites;
 mod subjects;
@@ -25,10 +27,12 @@ pub use latencies::{Distribution, Latencies};
 pub use launches::KernelArgument;
 pub use ordered::InOrder;
 pub use overview::{Overview, UntracedPart, Version};
-pub use query::{By, Filter, Groups, Label, Progress, Query, ResultFilter, Stats, Tally};
+pub use query::{By, Entry, Filter, Groups, Label, Progress, Query, ResultFilter, Stats, Tally};
 pub use ranges::{Inside, RangeStats};
+pub use records::{CallRecord, Origin, RangeRecord, WorkRecord, show_id};
+pub use replay::SetArgument;
 pub use set::{Block, Member, SetError, TraceSet};
-pub use sites::Location;
+pub use sites::{Location, without_parameters};
 pub use zoom::{Cell, Frame, Grid, Lane, LaneKind, ZoomIndex};
 
 /// How many threads read chunks at once. Each needs some 10 MB, and more would only wait for memory.

@@ -28,6 +28,8 @@ pub enum SetError {
 pub struct Member {
     /// Its place in [`TraceSet::members`].
     pub index: usize,
+    /// Whether the set has other members.
+    pub has_company: bool,
     pub path: PathBuf,
     pub trace: Trace,
     /// Whether a recorder is still writing it.
@@ -41,6 +43,7 @@ impl Member {
     pub fn new(path: PathBuf, trace: Trace, is_growing: bool) -> Member {
         Member {
             index: 0,
+            has_company: false,
             path,
             trace,
             is_growing,
@@ -162,8 +165,9 @@ impl TraceSet {
     }
 
     pub fn new(mut members: Vec<Member>) -> TraceSet {
+        let has_company = members.len() > 1;
         for (index, member) in members.iter_mut().enumerate() {
-            member.index = index;
+            (member.index, member.has_company) = (index, has_company);
         }
         let alignment = alignment::align(&mut members);
         TraceSet { members, alignment }

@@ -133,3 +133,17 @@ pub fn base_name(function: &str) -> &str {
         .next()
         .unwrap_or_default()
 }
+
+/// `math::scale<float>` of `void math::scale<float>(float*)`.
+pub fn without_parameters(function: &str) -> &str {
+    let function = function.strip_prefix("void ").unwrap_or(function);
+    let mut open = 0;
+    let opening = function.bytes().rposition(|byte| {
+        open += i64::from(byte == b')') - i64::from(byte == b'(');
+        open == 0
+    });
+    match opening {
+        Some(at @ 1..) if function.ends_with(')') => &function[..at],
+        _ => function,
+    }
+}

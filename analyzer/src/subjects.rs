@@ -1,7 +1,7 @@
 //! What a span of any track is: its name, its kernel, its stream and whether it failed.
 
 use crate::{Block, Member};
-use gputrace_apis::{Function, Value};
+use gputrace_apis::{Function, FunctionId, Value};
 use gputrace_formats::spans::{Template, Track};
 use gputrace_formats::work::{self, DeviceWork};
 use gputrace_formats::{Device, Fact, Kernel, Named, TracedProcess};
@@ -51,6 +51,19 @@ impl<'a> Block<'a> {
     /// `None` for what is not a call.
     pub fn function(&self, span: &Template) -> Option<&'a Function> {
         (self.track() == Track::Calls).then(|| self.member.function(span))?
+    }
+
+    /// Whether, by its summary, the chunk holds a call to such a function.
+    pub fn calls_any(&self, is_wanted: impl Fn(&Function) -> bool) -> bool {
+        let (subjects, functions) = (
+            &self.chunk.summary.subjects,
+            &self.member.trace.catalog.functions,
+        );
+        self.track() == Track::Calls
+            && subjects
+                .iter()
+                .filter_map(|totals| functions.get(&FunctionId(totals.subject)))
+                .any(is_wanted)
     }
 
     /// `None` for what is not device work.

@@ -5,6 +5,7 @@ use gputrace_analyzer::{Overview, TraceSet, UntracedPart};
 use gputrace_formats::{Filter, Obstacle};
 use std::collections::BTreeSet;
 
+pub const NOTHING_PASSES: &str = "nothing passes the filter; names must match whole, so try '*word*', and times count from the start of the run";
 const NAMED_AT_MOST: usize = 3;
 
 /// Why the traces are not whole, and how their clocks compare.

@@ -6,11 +6,13 @@
 mod cover;
 mod filter;
 mod groups;
+mod log;
 mod progress;
 mod tally;
 
 pub use filter::{Filter, ResultFilter};
 pub use groups::{By, Groups, Label, Stats};
+pub use log::Entry;
 pub use progress::Progress;
 pub use tally::Tally;
 

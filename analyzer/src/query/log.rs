@@ -1,0 +1,126 @@
+//! The spans that pass, one by one in order of their start, each described once per template.
+
+use super::Query;
+use crate::replay::{self, Replay, SetArgument, Step};
+use crate::{Block, InOrder};
+use gputrace_formats::spans::{Outcome, Spans, Template, Track};
+use std::cmp::Reverse;
+
+/// How many calls before a window are searched for the arguments of the OpenCL launches in it.
+const LOOK_BACK_CALLS: u64 = 500_000;
+
+pub struct Entry<'e, 'a, T> {
+    pub block: Block<'a>,
+    pub described: &'e T,
+    pub start_ns: u64,
+    /// `None` if the call never returned.
+    pub duration_ns: Option<u64>,
+    /// For device work, the start of the call that queued it, if that is known.
+    pub call_start_ns: Option<u64>,
+    /// For an OpenCL launch.
+    pub arguments: &'e [SetArgument<'a>],
+}
+
+struct Page<T> {
+    passing: Option<Vec<bool>>,
+    described: Vec<Option<(T, bool)>>,
+    steps: Vec<Option<Step>>,
+}
+
+impl<'a> Query<'a> {
+    /// `describe` runs on other threads. Spans that it has no description for are left out.
+    pub fn log<T: Send, E>(
+        &self,
+        track: Track,
+        describe: impl Fn(Block<'a>, &Template) -> Option<T> + Sync,
+        mut visit: impl FnMut(Entry<'_, 'a, T>) -> Result<(), E>,
+    ) -> Result<(), E> {
+        let mut blocks: Vec<_> = self.blocks(track).collect();
+        let replays = blocks.iter().any(|block| block.calls_any(replay::launches));
+        let known_from_ns = if replays {
+            self.add_history(&mut blocks)
+        } else {
+            0
+        };
+        self.progress.begin(blocks.len());
+        let load = |block: Block<'a>, spans: &mut Spans| {
+            (self.progress.step() && block.read(spans)).then_some(())?;
+            let passing = self.passing(block, spans);
+            let mut is_used = vec![passing.is_none(); spans.templates().len()];
+            for (span, passes) in spans.spans.iter().zip(passing.iter().flatten()) {
+                is_used[span.template as usize] |= passes;
+            }
+            let described = spans.templates().zip(is_used).map(|(span, is_used)| {
+                Some((
+                    is_used.then(|| describe(block, &span))??,
+                    span.key.outcome != Outcome::Unfinished,
+                ))
+            });
+            let steps = if replays {
+                replay::steps(block, spans)
+            } else {
+                Vec::new()
+            };
+            Some(Page {
+                described: described.collect(),
+                passing,
+                steps,
+            })
+        };
+        let (mut replay, mut arguments) = (Replay::default(), Vec::new());
+        InOrder::walk_loaded(blocks, load, |chunk, span, index| {
+            let (block, page, template) = (chunk.block, &chunk.prepared, span.template as usize);
+            let start_ns = block.member.offset_ns + span.start_ns;
+            let step = page.steps.get(template).and_then(Option::as_ref);
+            if let Some(step) = step.filter(|_| start_ns >= known_from_ns) {
+                replay.apply(block, step);
+            }
+            let passes = page.passing.as_ref().is_none_or(|passing| passing[index]);
+            let Some((described, has_ended)) = page.described[template].as_ref().filter(|_| passes)
+            else {
+                return Ok(());
+            };
+            arguments.clear();
+            step.into_iter()
+                .for_each(|step| replay.arguments(block, step, &mut arguments));
+            let lead_ns = chunk
+                .spans
+                .leads
+                .get(index)
+                .filter(|_| chunk.spans.template(span.template).key.tid != 0);
+            visit(Entry {
+                block,
+                described,
+                start_ns,
+                duration_ns: has_ended.then_some(span.duration_ns),
+                call_start_ns: lead_ns.map(|lead_ns| start_ns - lead_ns),
+                arguments: &arguments,
+            })
+        })
+    }
+
+    /// Adds the chunks that set arguments but hold nothing that passes. Returns the moment from
+    /// which no such chunk is missing.
+    fn add_history(&self, blocks: &mut Vec<Block<'a>>) -> u64 {
+        let window = self.filter.window.clone().unwrap_or(0..u64::MAX);
+        let processes = self.with(self.filter.whole_processes());
+        let setters = processes.blocks(Track::Calls).filter(|block| {
+            block.start_ns() < window.end
+                && !self.filter.may_pass(*block)
+                && block.calls_any(replay::changes_arguments)
+        });
+        let mut setters: Vec<_> = setters.collect();
+        setters.sort_by_key(|block| Reverse(block.end_ns()));
+        let mut earlier_calls = 0;
+        for block in setters {
+            if earlier_calls >= LOOK_BACK_CALLS {
+                return block.end_ns() + 1;
+            }
+            if block.end_ns() < window.start {
+                earlier_calls += u64::from(block.chunk.summary.count);
+            }
+            blocks.push(block);
+        }
+        0
+    }
+}
