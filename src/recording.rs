@@ -19,6 +19,13 @@ pub fn library() -> Result<PathBuf, PreloadError> {
 #[derive(clap::Args, Debug)]
 #[command(next_help_heading = "What to record")]
 pub struct Recording {
+    /// Also when each kernel, copy and fill ran on the device
+    #[arg(long)]
+    device: bool,
+    /// Whole native stacks for functions that match: --backtrace='cudaMalloc*' [default: all]
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',', value_parser = function_pattern)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "*")]
+    backtrace: Vec<String>,
     /// Only these APIs
     #[arg(long, value_delimiter = ',', ignore_case = true, value_parser = api_parser())]
     api: Vec<Api>,
@@ -40,6 +47,9 @@ pub struct Recording {
     /// Only between cudaProfilerStart and cudaProfilerStop
     #[arg(long)]
     profiler_range: bool,
+    /// Only while an NVTX range whose name matches is open
+    #[arg(long, value_name = "PATTERN", conflicts_with = "profiler_range")]
+    nvtx_range: Option<String>,
     /// Keep only the last SIZE of calls, such as 64MB; save them at the end or on `gputrace save`
     #[arg(long, value_name = "SIZE", value_parser = size)]
     flight_recorder: Option<u64>,
@@ -62,7 +72,9 @@ impl Recording {
             duration_ns: self.duration.map(ns),
             profiler_range: self.profiler_range,
             nested: self.nested,
-            ..Filter::default()
+            nvtx_range: self.nvtx_range,
+            device: self.device,
+            backtrace: self.backtrace,
         };
         let flight_recorder = self.flight_recorder.map(|bytes| FlightRecorder {
             bytes,

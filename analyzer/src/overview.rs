@@ -2,7 +2,7 @@
 
 use crate::{Member, TraceSet};
 use gputrace_apis::{Api, Release};
-use gputrace_formats::{Fact, Library, Loss, Obstacle, TracedProcess};
+use gputrace_formats::{Fact, Library, Loss, Obstacle};
 use serde::Serialize;
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -139,14 +139,9 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
         (
             loss.device_work > 0,
             format!(
-                "{} kernels, copies or fills have no device time: they were still running at the end, or the driver dropped them",
+                "{} kernels, copies or fills have no device time: their process ended abruptly, or the driver dropped them",
                 loss.device_work
             ),
-        ),
-        (
-            member.trace.finished_at_ns.is_some()
-                && member.trace.processes.values().any(left_device_work),
-            "a process ended abruptly, so its last device work may be missing".to_owned(),
         ),
         (
             loss.untraced_children > 0,
@@ -165,20 +160,6 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
         .filter_map(|(applies, reason)| applies.then_some(reason))
         .chain(problems)
         .collect()
-}
-
-fn left_device_work(process: &TracedProcess) -> bool {
-    let change = |fact: &Fact| match fact {
-        Fact::TimesDevice(begins) => {
-            if *begins {
-                1
-            } else {
-                -1
-            }
-        }
-        _ => 0,
-    };
-    process.facts.iter().map(change).sum::<i64>() > 0
 }
 
 fn version_of(library: &Library) -> Option<Version> {

@@ -32,6 +32,14 @@ pub fn control() -> &'static Control {
     unsafe { &*CONTROL.load(Ordering::Acquire) }
 }
 
+pub fn is_paused() -> bool {
+    control().gate.load(Ordering::Relaxed) != 0
+}
+
+pub fn is_attached() -> bool {
+    !control().is_set(Gate::RecorderGone)
+}
+
 pub fn count_lost_call() {
     control().lost_calls.fetch_add(1, Ordering::Relaxed);
 }
@@ -104,7 +112,7 @@ fn introduce(image: u64, forked_from: Option<u64>) -> Result<(), Failure> {
     let session = session();
     let outside_range = match forked_from {
         Some(_) => control().is_set(Gate::OutsideRange),
-        None => session.filter.profiler_range,
+        None => session.filter.has_range(),
     };
     let page = link::share(session, image, hello(forked_from), Control::BYTES, |page| {
         // SAFETY: a new page of zeros is a valid `Control`.
@@ -153,7 +161,7 @@ pub fn tell(mut facts: Vec<Fact>) {
         tell(facts);
         tell(second_half);
     } else if !facts.is_empty()
-        && !control().is_set(Gate::RecorderGone)
+        && is_attached()
         && let Ok(image) = image()
     {
         let _ = note_failure(link::send(session(), image, Message::Facts(facts), None));

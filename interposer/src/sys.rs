@@ -72,6 +72,10 @@ pub fn text(bytes: &[u8]) -> String {
     String::from_utf8_lossy(bytes).into_owned()
 }
 
+pub fn text_until_null(bytes: &[u8]) -> String {
+    text(bytes.split(|byte| *byte == 0).next().unwrap_or_default())
+}
+
 /// For what no recorder can be told.
 pub fn warn(message: &str) {
     // SAFETY: a closed descriptor only fails the write.

@@ -108,6 +108,9 @@ impl Launch<'_> {
                 appended("LD_PRELOAD", self.library.as_os_str()),
             );
             command.env(Session::VARIABLE, session.encode());
+            if std::env::var_os(Session::NVTX_VARIABLE).is_none() {
+                command.env(Session::NVTX_VARIABLE, self.library);
+            }
             // The library's own default for this loses to a program that defines defaults too.
             command.env(
                 "ASAN_OPTIONS",

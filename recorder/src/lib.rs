@@ -7,6 +7,7 @@ mod host;
 mod inbox;
 mod keeper;
 mod launch;
+mod locator;
 mod mapping;
 mod output;
 mod preflight;

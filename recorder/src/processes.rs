@@ -88,7 +88,10 @@ impl Processes {
                     .and_then(MappedRing::new)
                     .and_then(|ring| Drain::start(ring, id, self.timebase, self.sink.clone()).ok());
                 drain.map(|drain| match self.live.get_mut(&image) {
-                    Some(traced) => traced.drains.push(drain),
+                    Some(traced) => {
+                        traced.write_modules(&self.sink);
+                        traced.drains.push(drain);
+                    }
                     None => self.ending.push((id, drain.end())),
                 })
             }

@@ -1,11 +1,12 @@
 //! The thread that writes the file, or, for a flight recorder, holds chunks back.
 
 use crate::assembler::Output;
+use crate::locator::Locator;
 use crate::{FlightRecorder, drain::FLUSH_INTERVAL};
 use crossbeam::channel::{self, Receiver, RecvTimeoutError, Sender};
 use gputrace_apis::{Catalog, FunctionId};
 use gputrace_formats::spans::{Packed, Track};
-use gputrace_formats::{Event, TraceWriter};
+use gputrace_formats::{Event, ProcessId, TraceWriter};
 use std::thread::{self, JoinHandle};
 use std::{collections::VecDeque, fs::File, io};
 
@@ -15,6 +16,7 @@ const QUEUE_LENGTH: usize = 64;
 pub enum Item {
     Spans(Packed),
     Event(Event),
+    Sites(ProcessId, Vec<u64>),
     /// Writes the events so far, and what a flight recorder holds.
     Save,
     Flush,
@@ -25,6 +27,7 @@ impl From<Output> for Item {
         match output {
             Output::Spans(spans) => Item::Spans(spans),
             Output::Event(event) => Item::Event(event),
+            Output::Sites(process, sites) => Item::Sites(process, sites),
         }
     }
 }
@@ -43,6 +46,7 @@ impl Sink {
             let file = TraceWriter::new(file)?;
             Writer {
                 file,
+                locator: Locator::start()?,
                 defined: Catalog::default(),
                 flight,
                 held: VecDeque::new(),
@@ -66,6 +70,7 @@ impl Sink {
 
 struct Writer {
     file: TraceWriter<File>,
+    locator: Locator,
     defined: Catalog,
     flight: Option<FlightRecorder>,
     held: VecDeque<Packed>,
@@ -78,8 +83,18 @@ struct Writer {
 impl Writer {
     fn run(mut self, items: &Receiver<Item>) -> io::Result<()> {
         loop {
-            match items.recv_timeout(FLUSH_INTERVAL) {
-                Ok(Item::Event(event)) => self.file.event(&event)?,
+            let item = items.recv_timeout(FLUSH_INTERVAL);
+            let is_last = matches!(item, Ok(Item::Event(Event::Finished { .. })));
+            self.locator
+                .take(is_last)
+                .iter()
+                .try_for_each(|site| self.file.event(site))?;
+            match item {
+                Ok(Item::Event(event)) => {
+                    self.locator.notice(&event);
+                    self.file.event(&event)?;
+                }
+                Ok(Item::Sites(process, sites)) => self.locator.locate(process, sites),
                 Ok(Item::Spans(spans)) => self.take(spans)?,
                 Ok(Item::Save) => self.save()?,
                 Ok(Item::Flush) | Err(RecvTimeoutError::Timeout) => self.file.flush()?,

@@ -1,6 +1,7 @@
 //! A live traced process, as the recorder sees it.
 
 use crate::drain::Drain;
+use crate::locator::demangle;
 use crate::mapping::MappedControl;
 use crate::sink::Sink;
 use gputrace_formats::{Event, Fact, Loss, ProcessId};
@@ -49,13 +50,20 @@ impl Traced {
             if let Ok(real) = std::fs::canonicalize(&library.path) {
                 library.path = real.to_string_lossy().into_owned();
             }
-            self.modules
-                .take()
-                .into_iter()
-                .flatten()
-                .for_each(|module| sink.event(Event::Learned(self.id, module)));
+            self.write_modules(sink);
+        }
+        if let Fact::Kernel(kernel) = &mut fact {
+            kernel.name = demangle(&kernel.name);
         }
         sink.event(Event::Learned(self.id, fact));
+    }
+
+    pub fn write_modules(&mut self, sink: &Sink) {
+        self.modules
+            .take()
+            .into_iter()
+            .flatten()
+            .for_each(|module| sink.event(Event::Learned(self.id, module)));
     }
 
     pub fn report_lost_calls(&mut self, sink: &Sink) {
@@ -79,16 +87,23 @@ impl Traced {
 
     pub fn end(mut self, sink: &Sink) -> impl Iterator<Item = JoinHandle<()>> + use<> {
         self.report_lost_calls(sink);
-        // Only now is this count final: it also goes up for the length of an `exec` that fails.
-        let untraced_children = self.control.get().untraced_children.load(Ordering::Relaxed);
-        if untraced_children != 0 {
-            sink.event(Event::Lost(
-                self.id,
-                Loss {
-                    untraced_children,
-                    ..Loss::default()
-                },
-            ));
+        // Only now are these final: they also go up for a failing `exec` and for work under way.
+        let control = self.control.get();
+        let device_work = [
+            &control.lost_device_work,
+            &*control.awaited_cuda_work,
+            &*control.awaited_opencl_work,
+        ];
+        let loss = Loss {
+            untraced_children: control.untraced_children.load(Ordering::Relaxed),
+            device_work: device_work
+                .into_iter()
+                .map(|count| count.load(Ordering::Relaxed))
+                .fold(0, u64::saturating_add),
+            ..Loss::default()
+        };
+        if loss != Loss::default() {
+            sink.event(Event::Lost(self.id, loss));
         }
         self.drains.into_iter().map(Drain::end)
     }

@@ -135,6 +135,10 @@ pub fn filter_options(filter: &Filter) -> String {
         (filter.delay_ns > 0).then(|| span("delay", filter.delay_ns)),
         filter.duration_ns.map(|ns| span("duration", ns)),
         filter.profiler_range.then(|| "--profiler-range".to_owned()),
+        filter
+            .nvtx_range
+            .as_ref()
+            .map(|name| format!("--nvtx-range {name}")),
     ];
     options.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }

@@ -12,7 +12,7 @@ pub enum Tag {
     Callers,
 }
 
-pub const fn section(tag: Tag, words: usize) -> u64 {
+pub const fn section(tag: u32, words: usize) -> u64 {
     (tag as u64) << 32 | words as u64
 }
 

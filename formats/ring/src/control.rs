@@ -1,6 +1,7 @@
 //! The page of switches and counters that each traced process shares with the recorder.
 
 use core::sync::atomic::{AtomicU32, AtomicU64, Ordering};
+use crossbeam_utils::CachePadded;
 
 /// A reason for calls to pass through unrecorded.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +22,10 @@ pub struct Control {
     pub lost_calls: AtomicU64,
     /// Programs that this process started and that could not be traced.
     pub untraced_children: AtomicU64,
+    pub lost_device_work: AtomicU64,
+    /// Queued work whose times have not arrived. It is lost if the process ends abruptly.
+    pub awaited_cuda_work: CachePadded<AtomicU64>,
+    pub awaited_opencl_work: CachePadded<AtomicU64>,
 }
 
 impl Control {
@@ -31,6 +36,9 @@ impl Control {
             gate: AtomicU32::new(gate),
             lost_calls: AtomicU64::new(0),
             untraced_children: AtomicU64::new(0),
+            lost_device_work: AtomicU64::new(0),
+            awaited_cuda_work: CachePadded::new(AtomicU64::new(0)),
+            awaited_opencl_work: CachePadded::new(AtomicU64::new(0)),
         }
     }
 

@@ -26,8 +26,6 @@ pub enum Fact {
         id: u64,
         name: String,
     },
-    /// Device work is being timed from here on, or (false) all of it has been handed over.
-    TimesDevice(bool),
 }
 
 /// An executable or shared library in memory, which gives return addresses their meaning.

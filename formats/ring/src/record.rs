@@ -22,15 +22,30 @@ pub enum Kind {
     Thread,
     /// The thread waited for room until now. Body: the clock reading when it began.
     Wait,
+    /// Adds a section to the open call at this depth. Subject: its tag. It has no time.
+    Attach,
+    /// Device work. Subject, time and first word: its `Cause`. Then a `Timing` and a `DeviceWork`.
+    Work,
+    /// An NVTX range begins. Subject: its domain. Body: its name.
+    Push,
+    /// The domain's innermost range ends.
+    Pop,
+    /// A mark or a free range ends. Subject: its kind. Body: its thread, its start, its name.
+    Range,
 }
 
 impl Kind {
-    const ALL: [Kind; 5] = [
+    const ALL: [Kind; 10] = [
         Kind::Enter,
         Kind::Exit,
         Kind::Unwind,
         Kind::Thread,
         Kind::Wait,
+        Kind::Attach,
+        Kind::Work,
+        Kind::Push,
+        Kind::Pop,
+        Kind::Range,
     ];
 }
 

@@ -24,6 +24,8 @@ pub struct Session {
 
 impl Session {
     pub const VARIABLE: &str = "GPUTRACE_SESSION";
+    /// Names the library that NVTX reports to.
+    pub const NVTX_VARIABLE: &str = "NVTX_INJECTION64_PATH";
     /// Starts a recording without `gputrace run`.
     pub const OUTPUT_VARIABLE: &str = "GPUTRACE_OUTPUT";
 

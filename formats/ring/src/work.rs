@@ -102,6 +102,50 @@ impl DeviceWork {
     }
 }
 
+/// The call that queued some device work; all zeros if that is unknown.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cause {
+    pub tid: u32,
+    /// A reading of the recording's clock.
+    pub began: u64,
+    pub site: u64,
+}
+
+/// When work ran, in nanoseconds of the driver's clock, and what ties that clock to the recording's.
+#[derive(Clone, Copy, Debug)]
+pub struct Timing {
+    /// The driver's clock showed `device_then` at some moment between these two readings.
+    pub host_from: u64,
+    pub host_to: u64,
+    pub device_then: u64,
+    pub start: u64,
+    pub end: u64,
+}
+
+impl Timing {
+    pub const WORDS: usize = 5;
+
+    pub fn to_words(self) -> [u64; Self::WORDS] {
+        [
+            self.host_from,
+            self.host_to,
+            self.device_then,
+            self.start,
+            self.end,
+        ]
+    }
+
+    pub fn from_words([host_from, host_to, device_then, start, end]: [u64; Self::WORDS]) -> Timing {
+        Timing {
+            host_from,
+            host_to,
+            device_then,
+            start,
+            end,
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize)]
 #[serde(rename_all = "snake_case")]
 pub enum RangeKind {

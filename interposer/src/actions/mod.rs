@@ -1,75 +1,117 @@
 //! What a few functions need beyond being recorded.
 
+mod cuda;
+mod exports;
+mod kernels;
+mod nvtx;
 mod opencl;
+mod work;
 
 use crate::hook::Frame;
 use crate::process;
+use core::ops::Range;
 use gputrace_apis::Api;
 use gputrace_ring::Gate;
 
+pub use cuda::{CUPTI_ENTRY_POINTS, is_runtime_code};
+pub use nvtx::OpenRanges;
+
 #[derive(Clone, Copy, PartialEq, Eq)]
-#[repr(u8)]
 pub enum Action {
     None,
     StartsRange,
     StopsRange,
-    /// Returns an extension function; the name is the last argument.
-    LooksUp,
-    LooksUpForPlatform,
-    /// After this the platforms are initialised, so asking about them changes nothing.
-    FindsPlatforms,
+    Cuda(cuda::Action),
+    OpenCl(opencl::Action),
 }
 
 impl Action {
+    pub const YIELDS_CUPTI: Action = Action::Cuda(cuda::Action::YieldsCupti);
+
     pub fn of(api: Api, name: &str) -> Action {
-        let in_ranges = process::session().filter.profiler_range;
+        let filter = &process::session().filter;
         match (api, name) {
             (Api::Npp, _) => Action::None,
-            (_, "cudaProfilerStart" | "cuProfilerStart") if in_ranges => Action::StartsRange,
-            (_, "cudaProfilerStop" | "cuProfilerStop") if in_ranges => Action::StopsRange,
-            (_, "clGetExtensionFunctionAddress") => Action::LooksUp,
-            (_, "clGetExtensionFunctionAddressForPlatform") => Action::LooksUpForPlatform,
-            (_, "clGetPlatformIDs" | "clGetDeviceIDs" | "clCreateContextFromType") => {
-                Action::FindsPlatforms
+            (_, "cudaProfilerStart" | "cuProfilerStart") if filter.profiler_range => {
+                Action::StartsRange
             }
-            _ => Action::None,
+            (_, "cudaProfilerStop" | "cuProfilerStop") if filter.profiler_range => {
+                Action::StopsRange
+            }
+            (Api::Cudart | Api::Cuda, _) => {
+                cuda::Action::of(name).map_or(Action::None, Action::Cuda)
+            }
+            (Api::OpenCl, _) => {
+                opencl::Action::of(name, filter.device).map_or(Action::None, Action::OpenCl)
+            }
         }
     }
 
-    /// Whether it must run even where its function is filtered out or recording is paused.
-    pub fn is_essential(self) -> bool {
-        self != Action::None
+    /// Whether it keeps state that must stay right while recording is paused.
+    pub fn ignores_pause(self) -> bool {
+        !matches!(
+            self,
+            Action::None
+                | Action::Cuda(cuda::Action::Launches { .. })
+                | Action::OpenCl(opencl::Action::Enqueues(_))
+        )
+    }
+
+    /// Whether it is wanted even where its function is filtered out.
+    pub fn ignores_filter(self) -> bool {
+        match self {
+            Action::None => false,
+            Action::OpenCl(opencl::Action::Enqueues(_)) => process::session().filter.device,
+            _ => true,
+        }
     }
 }
 
-/// Runs ahead of the decision to record the call.
+/// Runs before the call is recorded.
 pub fn before(frame: &mut Frame) {
-    if frame.hook().action == Action::StartsRange {
-        process::control().set(Gate::OutsideRange, false);
-    }
-}
-
-pub fn before_recorded(_frame: &mut Frame) {}
-
-#[cold]
-pub fn after(frame: &mut Frame) {
     match frame.hook().action {
-        Action::None | Action::StartsRange => {}
+        Action::StartsRange => process::control().set(Gate::OutsideRange, false),
+        Action::Cuda(action) => action.before(),
+        Action::OpenCl(action) => action.before(frame),
+        Action::None | Action::StopsRange => {}
+    }
+}
+
+/// Runs once the arguments are recorded, and may change them.
+pub fn adjust(frame: &mut Frame) {
+    if let Action::OpenCl(action) = frame.hook().action {
+        action.adjust(frame);
+    }
+}
+
+/// Runs before the outcome is recorded, with the clock reading at which the function returned.
+pub fn after(frame: &mut Frame, ended: u64) {
+    match frame.hook().action {
         Action::StopsRange => process::control().set(Gate::OutsideRange, true),
-        Action::LooksUp => opencl::wrap_extension(frame, 0),
-        Action::LooksUpForPlatform => opencl::wrap_extension(frame, 1),
-        Action::FindsPlatforms => opencl::describe_platforms(frame),
+        Action::Cuda(action) => action.after(frame),
+        Action::OpenCl(action) => action.after(frame, ended),
+        Action::None | Action::StartsRange => {}
     }
 }
 
-pub fn library_loaded<'a>(
-    api: Api,
-    library: usize,
-    functions: impl Iterator<Item = (&'a [u8], usize)>,
-) {
-    if api == Api::OpenCl {
-        opencl::loader_loaded(library, functions);
+/// `find` gives the address of a function of the library whose code is `library`.
+pub fn library_loaded(api: Api, library: Range<usize>, find: impl Fn(&str) -> Option<usize>) {
+    match api {
+        Api::Cudart => cuda::runtime_loaded(library),
+        Api::Cuda => cuda::driver_loaded(library.start, find),
+        Api::OpenCl => opencl::loader_loaded(library.start, find),
+        Api::Npp => {}
     }
 }
 
-pub fn forget_parent() {}
+pub fn library_unloaded(code: &Range<usize>) {
+    cuda::unloaded(code);
+    opencl::unloaded(code);
+}
+
+/// In a forked child, whose driver objects are the parent's and unusable.
+pub fn forget_parent() {
+    cuda::forget_parent();
+    opencl::forget_parent();
+    kernels::forget_all();
+}

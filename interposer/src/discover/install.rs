@@ -26,6 +26,9 @@ const SONAMES: [(&[u8], Api); 6] = [
 static NPP_CORES: Guarded<Vec<Release>> = Guarded::new(Vec::new());
 
 pub fn hook_all(object: &Loaded, facts: &mut Vec<Fact>) -> Vec<Island> {
+    if object.soname().starts_with(b"libcupti") {
+        return watch_cupti(object).into_iter().collect();
+    }
     let named = SONAMES
         .iter()
         .find(|(prefix, _)| object.soname().starts_with(prefix))
@@ -66,6 +69,21 @@ pub fn hook_all(object: &Loaded, facts: &mut Vec<Fact>) -> Vec<Island> {
         .collect()
 }
 
+/// Device timing gives way as soon as the program uses CUPTI itself.
+fn watch_cupti(object: &Loaded) -> Option<Island> {
+    process::session().filter.device.then_some(())?;
+    let mut targets: Vec<_> = actions::CUPTI_ENTRY_POINTS
+        .iter()
+        .filter_map(|name| object.export(name.as_bytes()))
+        .collect();
+    targets.sort_unstable_by_key(|target| target.address);
+    let mut island = Island::near(targets.first()?.address, targets.len()).ok()?;
+    for target in targets {
+        island.add(target, Hook::handler(), Some(Hook::yielding_cupti()));
+    }
+    island.install().ok().map(|_| island)
+}
+
 pub fn obstacle(refusal: Refusal) -> Obstacle {
     match refusal {
         Refusal::Forbidden => Obstacle::PatchingForbidden,
@@ -95,22 +113,15 @@ impl Job<'_> {
     }
 
     fn release(&self, api: Api, contents: &Contents) -> Option<Release> {
-        let function = |name: &[u8]| {
-            contents
-                .functions
-                .iter()
-                .find(|symbol| symbol.name == name)
-                .map(|symbol| symbol.target)
-        };
+        let function = |name: &[u8]| contents.function(name);
         let by_name = || release::of_soname(self.object.soname()).filter(|_| !self.is_static);
         match api {
             Api::Cudart => function(b"cudaRuntimeGetVersion")
                 .and_then(|found| release::of_cuda(found, &contents.code))
                 .or_else(by_name),
-            Api::Cuda => release::of_cuda(function(b"cuDriverGetVersion")?, &contents.code),
             Api::Npp if self.is_static => release::of_npp(function(b"nppGetLibVersion")?),
             Api::Npp => npp_core_release(by_name()?.major),
-            Api::OpenCl => None,
+            Api::Cuda | Api::OpenCl => None,
         }
     }
 
@@ -135,7 +146,7 @@ impl Job<'_> {
             keep_runtime_object(&mut symbols);
         }
         let library = if self.is_static {
-            span(&symbols)?
+            contents.with_private_runtime(span(&symbols)?)
         } else {
             contents.code.clone()
         };
@@ -167,14 +178,9 @@ impl Job<'_> {
             .install()
             .map_err(|refusal| self.report(obstacle(refusal), Vec::new()))
             .ok()?;
-        actions::library_loaded(
-            api,
-            library.start,
-            contents
-                .functions
-                .iter()
-                .map(|symbol| (symbol.name, symbol.target.address)),
-        );
+        actions::library_loaded(api, library, |name| {
+            Some(contents.function(name.as_bytes())?.address)
+        });
         self.facts.push(Fact::Library(Library {
             api,
             path: self.path.clone(),

@@ -146,7 +146,7 @@ impl Loaded {
         }
     }
 
-    fn span(&self, flags: u32) -> Option<Range<usize>> {
+    pub fn span(&self, flags: u32) -> Option<Range<usize>> {
         let mapped = self
             .segments()
             .iter()

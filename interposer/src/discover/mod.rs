@@ -7,14 +7,43 @@ mod symbols;
 
 use crate::critical::Guarded;
 use crate::hook::{self, Island, Target};
-use crate::{process, sys};
-use alloc::{collections::BTreeMap, vec, vec::Vec};
-use core::ffi::CStr;
+use crate::{actions, process, sys};
+use alloc::{collections::BTreeMap, string::String, vec, vec::Vec};
+use core::{ffi::CStr, ops::Range};
 use gputrace_ring::{Fact, Obstacle, Untraced};
 use loaded::Loaded;
 
 /// By the address of each object's dynamic section. Dropping an entry frees its hooks.
-static KNOWN: Guarded<BTreeMap<usize, Vec<Island>>> = Guarded::new(BTreeMap::new());
+static KNOWN: Guarded<BTreeMap<usize, Known>> = Guarded::new(BTreeMap::new());
+
+/// What other threads may need of an object. Only the loader's thread can walk its list.
+struct Known {
+    code: Range<usize>,
+    mapped: Range<usize>,
+    /// The address of `.eh_frame_hdr`.
+    frame_index: Option<usize>,
+    soname: Vec<u8>,
+    path: String,
+    _hooks: Vec<Island>,
+}
+
+impl Known {
+    fn new(object: &Loaded, facts: &mut Vec<Fact>) -> Known {
+        facts.extend(object.describe().map(Fact::Module));
+        let frames = object
+            .segments()
+            .iter()
+            .find(|segment| segment.p_type == libc::PT_GNU_EH_FRAME);
+        Known {
+            code: object.code().unwrap_or_default(),
+            mapped: object.span(libc::PF_R).unwrap_or_default(),
+            frame_index: frames.map(|segment| object.bias() + segment.p_vaddr as usize),
+            soname: object.soname().to_vec(),
+            path: sys::text(object.path().to_bytes()),
+            _hooks: install::hook_all(object, facts),
+        }
+    }
+}
 
 /// The loader calls `r_brk` whenever its list changes. We redirect those calls and leave the
 /// function alone, because a debugger keeps a breakpoint there.
@@ -58,14 +87,38 @@ fn scan() {
         let (mut before, mut facts) = (core::mem::take(known), Vec::new());
         for object in loaded::all() {
             known.entry(object.key()).or_insert_with(|| {
-                before.remove(&object.key()).unwrap_or_else(|| {
-                    facts.extend(object.describe().map(Fact::Module));
-                    install::hook_all(&object, &mut facts)
-                })
+                before
+                    .remove(&object.key())
+                    .unwrap_or_else(|| Known::new(&object, &mut facts))
             });
+        }
+        for gone in before.values() {
+            actions::library_unloaded(&gone.code);
+            hook::forget_rules();
         }
         process::tell(facts);
     });
+}
+
+/// The `.eh_frame_hdr` of the object that holds `address`, and all of that object's memory.
+pub fn frame_index(address: usize) -> Option<(usize, Range<usize>)> {
+    KNOWN.with(|known| {
+        known
+            .values()
+            .find(|object| object.code.contains(&address))
+            .and_then(|object| Some((object.frame_index?, object.mapped.clone())))
+    })
+}
+
+/// The loaded libraries whose soname starts so.
+pub fn paths_of(soname: &[u8]) -> Vec<String> {
+    KNOWN.with(|known| {
+        known
+            .values()
+            .filter(|object| object.soname.starts_with(soname))
+            .map(|object| object.path.clone())
+            .collect()
+    })
 }
 
 fn holding(address: usize) -> Option<Loaded> {

@@ -24,8 +24,8 @@ fn instructions(
     Decoder::with_ip(64, bytes, address as u64, DecoderOptions::NONE).into_iter()
 }
 
-/// `cudaRuntimeGetVersion` and `cuDriverGetVersion`, or a small function that they call, store
-/// 1000 × major + 10 × minor through their argument.
+/// `cudaRuntimeGetVersion`, or a small function that it calls, stores
+/// 1000 × major + 10 × minor through its argument.
 pub fn of_cuda(function: Target, code: &Range<usize>) -> Option<Release> {
     const SMALL_FUNCTION_BYTES: usize = 48;
     let stored_version = |instruction: Instruction| {

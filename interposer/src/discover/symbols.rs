@@ -22,8 +22,39 @@ pub struct Contents<'a> {
     /// In order of address.
     pub functions: Vec<Symbol<'a>>,
     pub code: Range<usize>,
+    /// A static runtime's other functions, in order of address.
+    private: Vec<Range<usize>>,
     /// Whether it holds a CUDA runtime whose functions have no names.
     pub has_stripped_runtime: bool,
+}
+
+impl Contents<'_> {
+    pub fn function(&self, name: &[u8]) -> Option<Target> {
+        self.functions
+            .iter()
+            .find(|symbol| symbol.name == name)
+            .map(|symbol| symbol.target)
+    }
+
+    /// Extends the code of a static runtime's public functions over the private ones next to it.
+    pub fn with_private_runtime(&self, public: Range<usize>) -> Range<usize> {
+        const LARGEST_PADDING: usize = 128;
+        let start = self.private.iter().rev().fold(public.start, |start, one| {
+            if one.end + LARGEST_PADDING >= start {
+                start.min(one.start)
+            } else {
+                start
+            }
+        });
+        let end = self.private.iter().fold(public.end, |end, one| {
+            if one.start <= end + LARGEST_PADDING {
+                end.max(one.end)
+            } else {
+                end
+            }
+        });
+        start..end
+    }
 }
 
 impl File {
@@ -73,12 +104,16 @@ impl File {
             .ok()
             .filter(|table| !exports_only && !table.is_empty());
         let table = full.or_else(|| sections.symbols(Le, data, elf::SHT_DYNSYM).ok())?;
+        let mut private = Vec::new();
         let mut functions: Vec<_> = table
             .iter()
             .filter(|symbol| symbol.st_type() == elf::STT_FUNC && !symbol.is_undefined(Le))
             .filter_map(|symbol| {
                 let name = symbol.name(Le, table.strings()).ok()?;
                 let place = in_memory(symbol.st_value(Le), symbol.st_size(Le));
+                if name.starts_with(b"libcudart_static_") || name.starts_with(b"__cudart") {
+                    private.push(place.clone());
+                }
                 let target = Target {
                     address: place.start,
                     size: place.len(),
@@ -93,6 +128,8 @@ impl File {
         functions
             .sort_unstable_by_key(|symbol| (symbol.target.address, symbol.name.len(), symbol.name));
 
+        private.sort_unstable_by_key(|place| place.start);
+
         let has_kernels = || {
             sections.section_by_name(Le, b".nvFatBinSegment").is_some()
                 && !object.imports(b"__cudaRegisterFatBinary")
@@ -101,16 +138,20 @@ impl File {
             let constants = sections
                 .section_by_name(Le, b".rodata")
                 .and_then(|(_, section)| section.data(Le, data).ok());
-            constants.is_some_and(|bytes| {
-                memchr::memmem::find(bytes, b"cudaErrorInsufficientDriver").is_some()
-            })
+            // Larger libraries have kernels too, and would take long to search.
+            constants
+                .filter(|bytes| object.is_program() || bytes.len() < 8 << 20)
+                .is_some_and(|bytes| {
+                    memchr::memmem::find(bytes, b"cudaErrorInsufficientDriver").is_some()
+                })
         };
         let has_stripped_runtime = !exports_only
             && !functions.iter().any(|symbol| symbol.api == Api::Cudart)
-            && (has_kernels() || (object.is_program() && names_runtime_errors()));
+            && (has_kernels() || names_runtime_errors());
         Some(Contents {
             functions,
             code,
+            private,
             has_stripped_runtime,
         })
     }

@@ -16,6 +16,7 @@ pub struct Entries {
     pub library: &'static CStr,
     /// With its variable's name.
     pub session: CString,
+    pub nvtx: CString,
 }
 
 pub fn libraries(environment: &Environment) -> impl Iterator<Item = &[u8]> {
@@ -55,7 +56,7 @@ pub fn with_mended(
             .chain(list())
             .chain(b"\0")
     };
-    let pointer_words = environment.entries().count() + 3;
+    let pointer_words = environment.entries().count() + 4;
     let words = pointer_words + preload_entry().count().div_ceil(8);
 
     let mut on_stack = [0usize; STACK_WORDS];
@@ -85,6 +86,8 @@ pub fn with_mended(
         let added = [
             list().next().map(|_| text.cast_const().cast()),
             preload.then(|| ours.session.as_ptr()),
+            (preload && environment.get(Session::NVTX_VARIABLE).is_none())
+                .then(|| ours.nvtx.as_ptr()),
         ];
         kept.chain(added.into_iter().flatten())
             .enumerate()

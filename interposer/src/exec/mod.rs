@@ -35,7 +35,13 @@ pub fn watch() {
     let (Some(library), Ok(session)) = (discover::own_path(), CString::new(session)) else {
         return;
     };
-    OURS.call_once(|| Entries { library, session });
+    let nvtx = CString::new([Session::NVTX_VARIABLE.as_bytes(), b"=", library.to_bytes()].concat())
+        .unwrap_or_default();
+    OURS.call_once(|| Entries {
+        library,
+        session,
+        nvtx,
+    });
     for (name, handler, original) in [
         (c"execve", execve as Execve as usize, &EXECVE),
         (c"execveat", execveat as Execveat as usize, &EXECVEAT),

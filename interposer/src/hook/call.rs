@@ -1,35 +1,85 @@
 //! What happens before and after the real function.
 
 use super::lane::{Lane, Open};
-use super::{Frame, capture, pool, thunk, tls};
+use super::{Frame, MAX_CALLERS, capture, context, pool, thunk, tls, unwind};
 use crate::actions::{self, Action};
 use crate::process;
 use core::ffi::c_int;
 use core::ptr;
-use core::sync::atomic::Ordering;
-use gputrace_apis::plan::Slot;
+use gputrace_apis::Api;
+use gputrace_ring::attachment::Tag;
 use gputrace_ring::record::{Header, Kind, MAX_DEPTH};
 
 /// Returns whether `leave` is wanted. If not, the thunk drops its frame and jumps to the function.
 pub extern "C" fn enter(frame: &mut Frame) -> bool {
-    let (hook, address) = (frame.hook(), ptr::from_mut(frame) as usize);
     // SAFETY: a lane is used by one thread, and `is_ready` keeps its signal handlers out.
-    let lane = match unsafe { tls::get().lane.get().as_mut() } {
-        Some(lane) if lane.is_ready() && hook.action == Action::None => lane.claim(address),
-        _ => match prepare_unusual(frame) {
-            Some(lane) => lane,
-            None => return unrecorded(frame),
-        },
-    };
+    match unsafe { tls::get().lane.get().as_mut() } {
+        Some(lane) if lane.is_ready() && frame.hook().is_plain => {
+            let recorded = record_entry(lane.claim(ptr::from_mut(frame) as usize), frame);
+            lane.release();
+            recorded
+        }
+        _ => enter_unusually(frame),
+    }
+}
+
+/// A thread's first call, a call from a signal handler that interrupted a hook, or a function
+/// with an action or a stack.
+#[inline(never)]
+fn enter_unusually(frame: &mut Frame) -> bool {
+    let hook = frame.hook();
+    let from_runtime =
+        hook.folds_runtime_callers && actions::is_runtime_code(frame.return_address());
+    if from_runtime && hook.action == Action::None {
+        return false;
+    }
+    (frame.lane, frame.scratch) = (ptr::null_mut(), 0);
+    actions::before(frame);
+    let is_folded =
+        from_runtime || (hook.api == Api::Cuda && tls::get().mute.get() & tls::INSIDE_RUNTIME != 0);
+    if hook.selected && !is_folded && !process::is_paused() {
+        match pool::claim_lane(ptr::from_mut(frame) as usize) {
+            Some(lane) => {
+                record_entry_with_callers(lane, frame);
+                lane.release();
+            }
+            None => process::count_lost_call(),
+        }
+    }
+    if hook.action == Action::None {
+        return !frame.lane.is_null();
+    }
+    if frame.lane.is_null() && hook.api == Api::OpenCl {
+        frame.began = process::session().clock.read();
+    }
+    actions::adjust(frame);
+    true
+}
+
+fn record_entry_with_callers(lane: &mut Lane, frame: &mut Frame) {
+    let mut callers = [0; MAX_CALLERS];
+    let count = unwind::callers(
+        frame,
+        &mut lane.pages,
+        &mut callers[..frame.hook().callers.into()],
+    );
+    if record_entry(lane, frame) && count > 0 {
+        context::attach(lane, frame.depth, Tag::Callers, |_, push| {
+            callers[..count].iter().copied().for_each(push)
+        });
+    }
+}
+
+#[inline(always)]
+fn record_entry(lane: &mut Lane, frame: &mut Frame) -> bool {
     if (lane.depth != 0 && !is_recorded_child(lane, frame))
         || !(lane.producer.has_room() || lane.wait_for_room() || count_lost())
     {
-        lane.release();
-        return unrecorded(frame);
+        return false;
     }
-    let depth = lane.depth % MAX_DEPTH;
+    let (hook, depth) = (frame.hook(), lane.depth % MAX_DEPTH);
     lane.open[depth] = Open {
-        frame: address,
+        frame: ptr::from_mut(frame) as usize,
         library: hook.library.start,
         api: hook.api,
     };
@@ -39,38 +89,15 @@ pub extern "C" fn enter(frame: &mut Frame) -> bool {
 
     // SAFETY: there is room.
     let mut record = unsafe { lane.begin() };
-    record.push(frame.get(Slot::RETURN_ADDRESS));
+    record.push(frame.return_address() as u64);
     capture::arguments(frame, &mut record);
-    if hook.action != Action::None {
-        actions::before_recorded(frame);
-    }
+    frame.began = hook.clock.read();
     lane.finish(
         record,
         Header(hook.header.0 | (depth as u64) << 8),
-        lane.clock.read(),
+        frame.began,
     );
-    lane.release();
     true
-}
-
-fn unrecorded(frame: &mut Frame) -> bool {
-    frame.lane = ptr::null_mut();
-    frame.hook().action.is_essential()
-}
-
-/// A thread's first call, a call from a signal handler that interrupted a hook, or an action.
-#[cold]
-fn prepare_unusual(frame: &mut Frame) -> Option<&'static mut Lane> {
-    let hook = frame.hook();
-    frame.scratch = [0; 3];
-    actions::before(frame);
-    let muted = process::control().gate.load(Ordering::Relaxed)
-        | (tls::get().mute.get() & tls::INSIDE_RUNTIME);
-    if hook.action.is_essential() && (!hook.selected || muted != 0) {
-        return None;
-    }
-    pool::claim_lane(ptr::from_mut(frame) as usize)
-        .or_else(|| count_lost().then_some(None).flatten())
 }
 
 #[cold]
@@ -86,7 +113,7 @@ fn is_recorded_child(lane: &mut Lane, frame: &Frame) -> bool {
     let Some(parent) = lane.open.get(lane.depth.wrapping_sub(1)) else {
         return true;
     };
-    let (hook, caller) = (frame.hook(), frame.get(Slot::RETURN_ADDRESS) as usize);
+    let (hook, caller) = (frame.hook(), frame.return_address());
     // Otherwise it comes from a callback or a signal handler.
     let from_library = parent.library != hook.library.start
         || hook.library.contains(&caller)
@@ -99,37 +126,44 @@ fn is_recorded_child(lane: &mut Lane, frame: &Frame) -> bool {
 
 pub extern "C" fn leave(frame: &mut Frame) {
     let hook = frame.hook();
-    // SAFETY: `enter` chose this thread's lane, and lanes are never unmapped.
-    if let Some(lane) = unsafe { frame.lane.as_mut() } {
-        // After a fork, or a switch of stacks, the lane no longer knows this call.
-        if lane.open[frame.depth % MAX_DEPTH].frame == ptr::from_mut(frame) as usize
-            && lane.depth > frame.depth
-        {
-            lane.claim(ptr::from_mut(frame) as usize);
-            let now = lane.clock.read();
-            if lane.producer.has_room() || lane.wait_for_room() || count_lost() {
-                // SAFETY: there is room.
-                let mut record = unsafe { lane.begin() };
-                capture::outcome(frame, &mut lane.pages, &mut record);
-                let header = Header::new(
-                    Kind::Exit,
-                    frame.depth,
-                    record.words(),
-                    hook.header.subject(),
-                );
-                lane.finish(record, header, now);
-            }
-            lane.return_to(frame.depth);
-            lane.release();
-        }
-    }
+    let now = hook.clock.read();
     if hook.action != Action::None {
-        actions::after(frame);
+        act_after(frame, now);
     }
+    let address = ptr::from_mut(frame) as usize;
+    // SAFETY: `enter` chose this thread's lane, and lanes are never unmapped.
+    let Some(lane) = (unsafe { frame.lane.as_mut() }) else {
+        return;
+    };
+    // After a fork, or a switch of stacks, the lane no longer knows this call.
+    if lane.open[frame.depth % MAX_DEPTH].frame != address || lane.depth <= frame.depth {
+        return;
+    }
+    lane.claim(address);
+    if lane.producer.has_room() || lane.wait_for_room() || count_lost() {
+        // SAFETY: there is room.
+        let mut record = unsafe { lane.begin() };
+        capture::outcome(frame, &mut lane.pages, &mut record);
+        let header = Header::new(
+            Kind::Exit,
+            frame.depth,
+            record.words(),
+            hook.header.subject(),
+        );
+        lane.finish(record, header, now);
+    }
+    lane.return_to(frame.depth);
+    lane.release();
+}
+
+#[cold]
+#[inline(never)]
+fn act_after(frame: &mut Frame, now: u64) {
+    actions::after(frame, now);
 }
 
 /// The thunk's personality routine, which the unwinder calls as it passes the frame.
-pub extern "C" fn unwind(_version: c_int, actions: c_int) -> c_int {
+pub extern "C" fn personality(_version: c_int, actions: c_int) -> c_int {
     const CLEANUP_PHASE: c_int = 2;
     const CONTINUE_UNWIND: c_int = 8;
     // The unwinder's context is opaque without libgcc, but this can only be the innermost call.

@@ -28,6 +28,7 @@ pub struct Lane {
     state: AtomicUsize,
     pub depth: usize,
     pub clock: Clock,
+    pub tid: u32,
     pub producer: Producer<'static, AtomicU64>,
     pub open: [Open; MAX_DEPTH],
     pub pages: PageCache,
@@ -68,6 +69,7 @@ impl Lane {
         Lane {
             state: AtomicUsize::new(READY),
             depth: 0,
+            tid: 0,
             clock: process::session().clock,
             producer: Producer::new(ring, MAX_RECORD_WORDS),
             open: [Open {

@@ -2,25 +2,32 @@
 
 mod call;
 mod capture;
+mod context;
 mod island;
 mod lane;
 mod pool;
 mod relocate;
 mod thunk;
 pub mod tls;
+mod unwind;
 
+pub use context::{attach_to_launcher, current_cause, with_lane};
 pub use island::{Island, Refusal, Target, redirect, retarget_calls};
 pub use pool::{forget_lanes, prepare};
 pub use thunk::Frame;
+pub use unwind::forget_rules;
 
-use crate::actions::Action;
+use crate::{actions::Action, process};
 use core::ops::Range;
 use gputrace_apis::{
     Api, FunctionId,
-    plan::{Plan, Slot},
+    plan::{Check, Plan, Returns, Slot},
 };
-use gputrace_ring::Gate;
 use gputrace_ring::record::{Header, Kind, PREFIX_WORDS};
+use gputrace_ring::{Clock, Filter};
+
+/// Of a stack that `--backtrace` asks for.
+const MAX_CALLERS: usize = 96;
 
 /// All that the thunk knows about one hooked function.
 #[repr(C)]
@@ -32,14 +39,19 @@ pub struct Hook {
     stack_words: u8,
     uses_float_registers: bool,
     pub api: Api,
-    pub action: Action,
+    /// Whether a call needs nothing but its two records.
+    is_plain: bool,
     /// The `Enter` header at depth zero.
     header: Header,
-    plan: &'static Plan<'static>,
+    pub plan: &'static Plan<'static>,
     /// The code of the library that holds the function.
     pub library: Range<usize>,
     /// The thread's bits while the function runs.
     mutes_children: u32,
+    clock: Clock,
+    pub action: Action,
+    callers: u8,
+    folds_runtime_callers: bool,
     /// False where the function is hooked only for its action.
     selected: bool,
     folds_own_calls: bool,
@@ -49,54 +61,132 @@ pub struct Hook {
 impl Hook {
     /// `None` where the function can be left alone.
     pub fn new(function: FunctionId, library: Range<usize>) -> Option<Hook> {
-        let filter = &crate::process::session().filter;
+        let filter = &process::session().filter;
         let (api, name) = (
             gputrace_tables::api(function),
             gputrace_tables::name(function),
         );
         let (selected, action) = (filter.selects(api, name), Action::of(api, name));
-        if !selected && !action.is_essential() {
+        if !selected && !action.ignores_filter() {
             return None;
         }
-        let plan = gputrace_tables::plan(function);
-        let gates = if action.is_essential() {
-            Gate::RecorderGone as u32
-        } else {
-            tls::GATES
-        };
-        let foldable = if api == Api::Cuda && !action.is_essential() {
-            tls::INSIDE_RUNTIME
-        } else {
-            0
-        };
+        let (plan, callers) = (gputrace_tables::plan(function), callers(filter, api, name));
+        let folds_driver =
+            !filter.nested && (filter.apis.is_empty() || filter.apis.contains(&Api::Cudart));
+        // A runtime function that is left out by name has no hook to fold its driver calls.
+        let folds_runtime_callers = api == Api::Cuda && folds_driver && !filter.exclude.is_empty();
+        let bare = Hook::for_action(api, action, plan, library);
         Some(Hook {
-            original: 0,
-            mute: gates | foldable | tls::INSIDE_TRACER,
-            stack_words: plan.stack_words,
-            uses_float_registers: plan.uses_float_registers,
-            api,
-            action,
+            mute: bare.mute
+                | if api == Api::Cuda && action == Action::None {
+                    tls::INSIDE_RUNTIME
+                } else {
+                    0
+                },
             header: Header::new(
                 Kind::Enter,
                 0,
                 PREFIX_WORDS + 1 + plan.words.len(),
                 function.0,
             ),
-            plan,
-            library,
-            mutes_children: if api == Api::Cudart && !filter.nested {
+            mutes_children: if api == Api::Cudart && folds_driver {
                 tls::INSIDE_RUNTIME
             } else {
                 0
             },
+            is_plain: action == Action::None && callers == 0 && !folds_runtime_callers,
             selected,
+            callers,
             folds_own_calls: !filter.nested,
-            lendable: capture::lendable(plan),
+            folds_runtime_callers,
+            ..bare
         })
+    }
+
+    /// For a function of CUPTI, whose first six arguments pass through unseen.
+    pub fn yielding_cupti() -> Hook {
+        const UNSEEN: Plan = Plan {
+            words: &[],
+            reads: &[],
+            stack_words: 0,
+            uses_float_registers: false,
+            result: Returns::Nothing,
+            status: Check::None,
+            overlap: None,
+        };
+        Hook::for_action(Api::Cuda, Action::YIELDS_CUPTI, &UNSEEN, 0..0)
+    }
+
+    fn for_action(
+        api: Api,
+        action: Action,
+        plan: &'static Plan<'static>,
+        library: Range<usize>,
+    ) -> Hook {
+        // Never `RecorderGone`: what an action began, such as hiding a queue's profiling, goes on.
+        let gates = if action.ignores_pause() {
+            0
+        } else {
+            tls::GATES
+        };
+        Hook {
+            original: 0,
+            mute: gates | tls::INSIDE_TRACER,
+            stack_words: plan.stack_words,
+            uses_float_registers: plan.uses_float_registers,
+            api,
+            is_plain: false,
+            header: Header(0),
+            plan,
+            library,
+            mutes_children: 0,
+            clock: process::session().clock,
+            action,
+            lendable: capture::lendable(plan),
+            callers: 0,
+            selected: false,
+            folds_own_calls: false,
+            folds_runtime_callers: false,
+        }
     }
 
     /// The address at which calls of this hook are handled.
     pub fn handler() -> usize {
         thunk::address()
+    }
+}
+
+/// How many return addresses to record beyond the call's own. Header wrappers and nvcc's launch
+/// stubs hide the user's line a few frames up; the cheapest functions have neither.
+fn callers(filter: &Filter, api: Api, name: &str) -> u8 {
+    const WRAPPED_IN_CUDA: [&str; 9] = [
+        "Launch",
+        "Malloc",
+        "HostAlloc",
+        "Texture",
+        "Surface",
+        "Symbol",
+        "cudaFunc",
+        "cudaEventCreate",
+        "cudaCreateChannelDesc",
+    ];
+    const WRAPPED_IN_OPENCL: [&str; 3] = ["clEnqueue", "clCreate", "clBuild"];
+    match api {
+        _ if filter
+            .backtrace
+            .iter()
+            .any(|pattern| Filter::matches(pattern, name)) =>
+        {
+            MAX_CALLERS as u8
+        }
+        Api::Cudart if WRAPPED_IN_CUDA.iter().any(|part| name.contains(part)) => 4,
+        Api::OpenCl
+            if WRAPPED_IN_OPENCL
+                .iter()
+                .any(|start| name.starts_with(start)) =>
+        {
+            2
+        }
+        _ => 0,
     }
 }

@@ -70,12 +70,8 @@ fn take_lane() -> Option<*mut Lane> {
     // SAFETY: no other thread has this lane.
     let owned = unsafe { &mut *lane };
     (owned.depth, owned.spare) = (0, ptr::null_mut());
-    if !owned.write(
-        Kind::Thread,
-        rustix::thread::gettid().as_raw_pid() as u32,
-        owned.clock.read(),
-        [],
-    ) {
+    owned.tid = rustix::thread::gettid().as_raw_pid() as u32;
+    if !owned.write(Kind::Thread, owned.tid, owned.clock.read(), []) {
         POOL.with(|pool| pool.idle.push(lane));
         return None;
     }

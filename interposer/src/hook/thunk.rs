@@ -21,7 +21,10 @@ pub struct Frame {
     /// An input that the function may overwrite, saved beforehand.
     pub(super) overwritten: u64,
     /// For an action to carry something from before the call to after it.
-    pub scratch: [u64; 3],
+    pub scratch: u64,
+    /// The clock reading at which the call started.
+    pub(super) began: u64,
+    padding: u64,
     pub rax: u64,
     rdx: u64,
     pub(super) xmm0: u64,
@@ -60,6 +63,33 @@ impl Frame {
     #[inline(always)]
     pub fn word(&self, word: Word) -> u64 {
         self.get(word.slot) & word.mask
+    }
+
+    #[inline(always)]
+    pub fn return_address(&self) -> usize {
+        self.get(Slot::RETURN_ADDRESS) as usize
+    }
+
+    /// The caller's instruction pointer, `rsp` and `rbp`.
+    pub(super) fn callers_registers(&self) -> (usize, usize, usize) {
+        (
+            self.return_address(),
+            self.slot(Slot::stack(0)) as usize,
+            self.get(Slot(Slot::RETURN_ADDRESS.0 - 1)) as usize,
+        )
+    }
+
+    /// Of a function whose parameters are a word each. Zero past the last.
+    pub fn argument(&self, index: u8) -> u64 {
+        self.hook()
+            .plan
+            .words
+            .get(usize::from(index))
+            .map_or(0, |word| self.word(*word))
+    }
+
+    pub fn set_argument(&mut self, index: u8, value: u64) {
+        self.set(self.hook().plan.words[usize::from(index)].slot, value);
     }
 
     /// Changes what the real function will be passed.
@@ -179,7 +209,7 @@ gputrace_thunk_return:
     control = sym process::CONTROL,
     enter = sym call::enter,
     leave = sym call::leave,
-    personality = sym call::unwind,
+    personality = sym call::personality,
     locals = const LOCALS,
     hook = const offset_of!(Frame, hook),
     results = const offset_of!(Frame, rax),

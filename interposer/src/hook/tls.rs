@@ -17,6 +17,7 @@ pub struct Thread {
     pub mute: Cell<u32>,
     pub critical_depth: Cell<u32>,
     pub(super) lane: Cell<*mut Lane>,
+    pub ranges: crate::actions::OpenRanges,
 }
 
 global_asm!(
