@@ -28,7 +28,8 @@ UFTRACE, CUPTI, NSYS = "uftrace, with arguments", "CUPTI", "Nsight Systems"
 
 def gputrace(bench: Bench, *options: str) -> Tracer:
     output = bench.path(".gtrace")
-    return Tracer("gputrace", [bench.gputrace, "run", "-o", output, *options, "--"], output=output)
+    launcher: Argv = [bench.gputrace, "run", "-o", output, *options, "--"]
+    return Tracer(" ".join(["gputrace", *options]), launcher, output=output)
 
 
 def whole_report(bench: Bench, tracer: Tracer) -> dict[str, Any]:
@@ -61,6 +62,12 @@ def intercept_layer(bench: Bench) -> Tracer:
     program = _installed("cliloader", bench.cliloader, "give its path with --cliloader")
     launcher: Argv = [program, "--quiet", "--chrome-call-logging", "--dump-dir", bench.path("")]
     return Tracer("Intercept Layer, timeline", launcher, library="libOpenCL.so.1.2")
+
+
+def intercept_layer_with_device(bench: Bench) -> Tracer:
+    host_only = intercept_layer(bench)
+    launcher: Argv = [*host_only.launcher, "--chrome-device-timeline"]
+    return Tracer("Intercept Layer, both timelines", launcher, library=host_only.library)
 
 
 def cupti(bench: Bench) -> Tracer:

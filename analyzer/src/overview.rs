@@ -46,6 +46,10 @@ impl TraceSet {
         let mut untraced = BTreeMap::<_, BTreeSet<&str>>::new();
         for member in &self.members {
             let (trace, mut loss) = (&member.trace, Loss::default());
+            let cuda = trace
+                .processes
+                .values()
+                .find_map(|process| supported_cuda(&process.facts));
             for process in trace.processes.values() {
                 loss += process.loss;
                 overview.waited_ns = overview.waited_ns.saturating_add(process.waited_ns);
@@ -54,7 +58,9 @@ impl TraceSet {
                     match fact {
                         Fact::Library(library) => {
                             overview.apis_loaded.insert(library.api);
-                            overview.versions.extend(version_of(library));
+                            overview
+                                .versions
+                                .extend(version_of(library, cuda.as_deref()));
                             patched_bytes = patched_bytes.saturating_add(library.patched_bytes);
                         }
                         Fact::Platform { name, version } => {
@@ -162,26 +168,44 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
         .collect()
 }
 
-fn version_of(library: &Library) -> Option<Version> {
-    let cuda = library
-        .release
-        .map(|Release { major, minor, .. }| format!("{major}.{minor}"));
-    let version = match library.api {
-        Api::Cudart => cuda?,
-        Api::Npp => format!("{}.{}", cuda?, library.release?.build),
-        Api::Cuda => match (
-            library
+/// The newest CUDA that the driver supports, which is known once the program has opened a device.
+fn supported_cuda(facts: &[Fact]) -> Option<String> {
+    let devices = facts.iter().filter_map(|fact| {
+        if let Fact::Device(device) = fact {
+            Some(device)
+        } else {
+            None
+        }
+    });
+    let (_, version) = devices
+        .flat_map(|device| &device.attributes)
+        .find(|(name, _)| name == "driver_version")?;
+    Some(format!("CUDA {}.{}", version / 1000, version % 1000 / 10))
+}
+
+fn version_of(library: &Library, supported_cuda: Option<&str>) -> Option<Version> {
+    let version = match (library.api, library.release) {
+        (Api::Cudart, Some(Release { major, minor, .. })) => format!("{major}.{minor}"),
+        (
+            Api::Npp,
+            Some(Release {
+                major,
+                minor,
+                build,
+            }),
+        ) => format!("{major}.{minor}.{build}"),
+        (Api::Cuda, _) => {
+            let driver = library
                 .path
                 .rsplit_once(".so.")
                 .map(|(_, number)| number)
-                .filter(|number| number.contains('.')),
-            cuda,
-        ) {
-            (Some(driver), Some(cuda)) => format!("{driver} (CUDA {cuda})"),
-            (Some(driver), None) => driver.to_owned(),
-            (None, cuda) => format!("CUDA {}", cuda?),
-        },
-        Api::OpenCl => return None,
+                .filter(|number| number.contains('.'));
+            match (driver, supported_cuda) {
+                (Some(driver), Some(cuda)) => format!("{driver} ({cuda})"),
+                (driver, cuda) => driver.or(cuda)?.to_owned(),
+            }
+        }
+        _ => return None,
     };
     Some(Version {
         api: library.api,

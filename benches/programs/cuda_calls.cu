@@ -8,7 +8,8 @@
 static bool reads_counter;
 
 static double query(long count) {
-    int device, status = cudaSuccess;
+    // A thread without a current context takes a path that is 25 times slower, and locks.
+    int device, status = cudaSetDevice(0);
     double start = now_ns();
     for (long i = 0; i < count; i++) {
         if (reads_counter) read_counter();

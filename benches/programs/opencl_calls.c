@@ -1,5 +1,6 @@
 // A worker for a cheap OpenCL call with five arguments, one of them an output.
-// Operations: `query`, and `floor`, which adds two counter reads. Any libraries are loaded first.
+// Operations: `query`, `floor`, which adds two counter reads, and `launch`, which queues an empty
+// kernel instead. Any libraries are loaded first.
 
 #define CL_TARGET_OPENCL_VERSION 120
 #include <CL/cl.h>
@@ -25,6 +26,26 @@ static double query(long count) {
     return end - start;
 }
 
+static double launch(long count) {
+    static cl_command_queue queue;
+    static cl_kernel kernel;
+    if (!queue) {
+        const char *source = "kernel void empty() {}";
+        cl_context context = clCreateContext(NULL, 1, &device, NULL, NULL, NULL);
+        cl_program program = clCreateProgramWithSource(context, 1, &source, NULL, NULL);
+        REQUIRE(clBuildProgram(program, 0, NULL, NULL, NULL, NULL) == CL_SUCCESS);
+        kernel = clCreateKernel(program, "empty", NULL);
+        queue = clCreateCommandQueue(context, device, 0, NULL);
+    }
+    size_t items = 1;
+    double start = now_ns();
+    for (long i = 1; i <= count; i++) {
+        REQUIRE(!clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &items, 0, NULL, NULL));
+        if (i % 100 == 0 || i == count) REQUIRE(clFinish(queue) == CL_SUCCESS);
+    }
+    return now_ns() - start;
+}
+
 int main(int argc, char **argv) {
     REQUIRE(argc >= 4);
     reads_counter = strcmp(argv[3], "floor") == 0;
@@ -32,5 +53,5 @@ int main(int argc, char **argv) {
     cl_platform_id platform;
     REQUIRE(clGetPlatformIDs(1, &platform, NULL) == CL_SUCCESS);
     REQUIRE(clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 1, &device, NULL) == CL_SUCCESS);
-    return serve(argv, query);
+    return serve(argv, strcmp(argv[3], "launch") == 0 ? launch : query);
 }

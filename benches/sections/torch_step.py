@@ -23,6 +23,7 @@ def measure(bench: Bench) -> None:
         raise Missing(f"{sys.executable} has no PyTorch")
     # A tracer's output file is its own, so each process needs a fresh one.
     ours = [tracers.gputrace(bench) for _ in range(PROCESSES)]
+    ours += [tracers.gputrace(bench, "--device") for _ in range(PROCESSES - 1)]
     peers = tracers.available(bench, tracers.nsys)
     peers += [tracers.nsys(bench) for _ in peers]
     everyone = [tracers.BARE, CONTROL] * PROCESSES + ours + peers
@@ -44,11 +45,14 @@ def measure(bench: Bench) -> None:
     }
     bare = rounds.pop("bare")
     bench.figure("the step, untraced", statistics.median(bare) / 1e6, "ms")
-    for name, values in rounds.items():
-        slower = stats.percent_slower(values, bare)
+    slowdowns = {name: stats.percent_slower(values, bare) for name, values in rounds.items()}
+    for name, slower in slowdowns.items():
         if name == "gputrace":
             bench.target(name, slower, "%", at_most=4)
         else:
             bench.figure(name, slower, "%", "the noise" if name == CONTROL.name else "")
+    if tracers.NSYS in slowdowns:
+        ratio = slowdowns["gputrace --device"].value / slowdowns[tracers.NSYS].value
+        bench.target("gputrace --device / Nsight Systems", ratio, "x", at_most=1 / 2)
     calls = [tracers.whole_report(bench, tracer)["total_calls"] for tracer in ours]
     bench.note(f"{min(calls):,} or more calls in each trace, none lost")

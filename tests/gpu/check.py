@@ -12,14 +12,14 @@ import tarfile
 import tempfile
 import time
 import traceback
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from pathlib import Path
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "support"))
 
 import toolkit
 from case import Case, Settings, Skipped
-from checks import CHECKS
+from checks import ALONE, CHECKS
 from children import Failure
 
 FIXTURE_BYTES = 256 * 1024
@@ -98,7 +98,9 @@ def main() -> int:
     ):
         log.write(f"GPU: {toolkit.gpu_name()}\nkernel: {os.uname().release}\n")
         cases = [Case(name, settings, Path(scratch).resolve() / name) for name in names]
-        futures = {pool.submit(perform, case): case for case in cases}
+        futures = {pool.submit(perform, case): case for case in cases if case.name not in ALONE}
+        wait(futures)
+        futures |= {pool.submit(perform, case): case for case in cases if case.name in ALONE}
         for future in as_completed(futures):
             case, (verdict, seconds) = futures[future], future.result()
             headline = f"{verdict}  {case.name}  {seconds:.0f} s"

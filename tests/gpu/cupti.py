@@ -3,9 +3,9 @@
 Every outermost runtime call and every outermost driver call between the counter's two marks must
 be seen by both, with three exceptions, each of which is logged:
 
-- calls that CUPTI itself makes;
+- calls that CUPTI or gputrace itself makes;
 - runtime calls into a stripped private cudart, such as cuBLAS's, provided that the report names
-  that library as untraced. The driver calls they make must still agree;
+  that library as untraced or it is NPP's. The driver calls they make must still agree;
 - the functions in QUIET, when CUPTI reported none of their calls.
 """
 
@@ -25,7 +25,7 @@ QUIET = re.compile(
     r"cu(da)?(GetErrorName|GetErrorString|GetExportTable|DriverGetVersion|RuntimeGetVersion)"
     r"|cuGetProcAddress(_v2)?|cuInit|cudaCreateChannelDesc"
 )
-COUNTER, CUPTI, DRIVER = "cupti_counter", "libcupti", "libcuda.so"
+COUNTER, CUPTI, DRIVER, TRACER = "cupti_counter", "libcupti", "libcuda.so", "libgputrace.so"
 
 Origins = dict[tuple[str, str], Counter[str]]
 """For each API and function, its calls by the library they came from."""
@@ -45,8 +45,9 @@ def _origin(stack: list[str]) -> str:
     """From a callback's stack, the library that holds the runtime or that called the driver."""
     # From the top come the counter, CUPTI's dispatch, the driver, and for a driver call the hook.
     below = dropwhile(lambda name: name.startswith((COUNTER, CUPTI)), stack)
-    callers = (name for name in below if not name.startswith(DRIVER) and "gputrace" not in name)
-    return next(callers, "unknown")
+    callers = [name for name in below if not name.startswith(DRIVER)] + ["unknown"] * 2
+    # The hook is one frame. With more, the call is gputrace's own, about a kernel or a device.
+    return callers[1] if callers[0] == TRACER else callers[0]
 
 
 def seen_by_cupti(counts: str, addresses: AddressMap) -> Origins:
@@ -89,7 +90,8 @@ def compare(case: Case, recording: Recording, counts: str, addresses: AddressMap
             continue  # The compiler's own entry points, which gputrace does not record.
         expected = actual = 0
         for origin, count in theirs[api, name].items():
-            if origin.startswith(CUPTI) or (api == "cudart" and origin in stripped):
+            is_private = api == "cudart" and (origin in stripped or origin.startswith("libnpp"))
+            if origin.startswith((CUPTI, TRACER)) or is_private:
                 excepted[f"seen by CUPTI in {origin}"][name] += count
             else:
                 expected += count

@@ -7,13 +7,16 @@ mod arguments;
 mod awkward_programs;
 mod command_line;
 mod coverage;
+mod device;
 mod endings;
 mod filters;
 mod jobs;
 mod machines;
 mod process_trees;
+mod ranges;
 mod routes;
 mod signals;
+mod sites;
 mod unlaunched;
 
 #[track_caller]

@@ -1,9 +1,17 @@
 """The checks by name, slowest first. A check is a function of a Case."""
 
-from checks import cuda, frameworks, npp, opencl, textures
+from collections.abc import Callable
 
-CHECKS = {
-    check.__name__.replace("_", "-"): check
-    for module in (frameworks, cuda, npp, textures, opencl)
-    for check in module.CHECKS
-}
+from case import Case
+from checks import cuda, device, frameworks, npp, opencl, textures
+
+Check = Callable[[Case], None]
+
+
+def _by_name(*groups: list[Check]) -> dict[str, Check]:
+    return {check.__name__.replace("_", "-"): check for group in groups for check in group}
+
+
+# These time the device, so they run after the others have ended.
+ALONE = _by_name(device.ALONE)
+CHECKS = _by_name(*(m.CHECKS for m in (frameworks, device, cuda, npp, textures, opencl))) | ALONE

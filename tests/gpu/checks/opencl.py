@@ -1,13 +1,18 @@
 """Mapping an image and a buffer on the GPU's OpenCL driver."""
 
 from case import Case
+from children import Env
+
+
+def only_driver(case: Case) -> Env:
+    """Containers often have the driver but not the file that announces it."""
+    (case.folder / "only.icd").write_text(case.settings.opencl_driver + "\n")
+    return {"OCL_ICD_VENDORS": f"{case.folder}/"}
 
 
 def opencl_map(case: Case) -> None:
     program = case.build("image_map.cpp", "-cudart=none", "-lOpenCL")
-    # Containers often have the driver but not the file that announces it.
-    (case.folder / "only.icd").write_text(case.settings.opencl_driver + "\n")
-    run = case.trace([program], env={"OCL_ICD_VENDORS": f"{case.folder}/"})
+    run = case.trace([program], env=only_driver(case))
     facts = run.facts
     names = [row["name"] for row in run.report["versions"] if row["api"] == "opencl"]
     case.expect(any(facts["platform"] in name for name in names), f"platforms: {names}")
