@@ -130,7 +130,7 @@ impl Stage {
                 let callers = (stack.len() > 1).then(|| (Tag::Callers, stack[1..].to_vec()));
                 let attachments: Vec<_> = (launch.into_iter().chain(callers))
                     .flat_map(|(tag, body)| {
-                        [vec![attachment::section(tag, body.len())], body].concat()
+                        [vec![attachment::section(tag as u32, body.len())], body].concat()
                     })
                     .collect();
                 (key.subject, key.argument_words) = (function.0, argument_words as u16);
