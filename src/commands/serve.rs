@@ -27,6 +27,11 @@ impl Serve {
             words.with_context(|| format!("{OPTIONS_VARIABLE} has an unclosed quote"))?,
         );
         let options = recording.options(env::var_os(Session::OUTPUT_VARIABLE));
+        if std::os::unix::process::parent_id() == 1 {
+            crate::text::say(
+                "the recorder dies with a container's first process, and the last second of calls with it; start the container with `gputrace run` instead",
+            );
+        }
         print!(
             "{}",
             gputrace_recorder::serve_unlaunched(&self.command, &options)?.encode()
