@@ -1,5 +1,5 @@
 // usage: small_stack LIBRARY   Makes its first call on a stack of 8 KB above a guard page, and
-// loads a library on one of 16 KB.
+// loads entries_library.c on one of 16 KB.
 #include "calls.h"
 #include <ucontext.h>
 
@@ -8,8 +8,8 @@ static const char *library;
 static void call(void) { tick(1); }
 
 static void load(void) {
-    int (*version)(int *) = dlsym(dlopen(library, RTLD_NOW), "cudaDriverGetVersion");
-    CHECK(version && version(&(int){0}) == 0);
+    int (*add_one)(long) = dlsym(dlopen(library, RTLD_NOW), "cuStreamQuery");
+    CHECK(add_one && add_one(1) == 2);
 }
 
 static void on_stack(size_t bytes, void (*work)(void)) {

@@ -1,7 +1,7 @@
 //! Programs that call from unusual places, or with unusual arguments, are unharmed and counted.
 
 use crate::assert_says;
-use crate::support::{Cuda, Scratch, TICK, counts, tool};
+use crate::support::{Scratch, TICK, counts, tool};
 use std::collections::BTreeSet;
 
 #[test]
@@ -27,13 +27,11 @@ fn thousands_of_short_threads_share_a_few_rings() {
 fn small_stacks() {
     let scratch = Scratch::new();
     let program = scratch.compile("small_stack.c", ["-lOpenCL", "-Wl,-z,now"]);
-    let command = scratch.command(program).arg(Cuda::V13.library("cudart"));
+    let driver = scratch.compile("entries_library.c", ["-shared", "-Wl,-soname,libcuda.so.1"]);
+    let command = scratch.command(program).arg(driver);
     command.run().success();
     let report = command.traced().success().trace.report();
-    assert_eq!(
-        (report.count(TICK), report.count("cudaDriverGetVersion")),
-        (1, 1)
-    );
+    assert_eq!((report.count(TICK), report.count("cuStreamQuery")), (1, 1));
 }
 
 #[test]
