@@ -14,8 +14,10 @@ mod query;
 mod ranges;
 mod records;
 mod replay;
+pub mod rules;
 mod set;
 mod sites;
+mod state;
 mod subjects;
 mod zoom;
 

@@ -49,7 +49,7 @@ impl Location<'_> {
                 .is_some_and(|function| GLUE_FUNCTIONS.iter().any(|glue| function.contains(glue)))
     }
 
-    fn is_users(&self) -> bool {
+    pub(crate) fn is_users(&self) -> bool {
         self.file.is_some_and(|file| {
             !INSTALLED_FOLDERS
                 .iter()

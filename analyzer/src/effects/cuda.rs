@@ -4,8 +4,6 @@ use super::args::{Args, Named, Reader, create};
 use super::{Detail, Effect, Launch, Meaning, ObjectKind as Kind, Query, Queue, Scope};
 
 const NON_BLOCKING: u64 = 1;
-const CAPTURE_GLOBAL: u64 = 0;
-const CAPTURE_RELAXED: u64 = 2;
 
 /// The runtime's and the driver's names mostly differ only in this.
 pub fn without_prefix(name: &str) -> &str {
@@ -19,18 +17,16 @@ pub fn reader(name: &str) -> Option<Reader> {
         "LaunchKernel" | "LaunchCooperativeKernel" => |call| launch(call, call),
         "LaunchKernelEx" | "LaunchKernelExC" => |call| launch(call, call.get("config")?),
         "GraphLaunch" => |call| Some(Effect::LaunchGraph(call.first())),
+        "MemPrefetchAsync" | "GraphUpload" | "StreamAttachMemAsync" => |_| Some(Effect::Enqueue),
         "LaunchHostFunc"
         | "StreamAddCallback"
-        | "MemPrefetchAsync"
-        | "GraphUpload"
-        | "StreamAttachMemAsync"
         | "StreamWriteValue32"
         | "StreamWriteValue64"
-        | "StreamWaitValue32"
+        | "SignalExternalSemaphoresAsync" => |_| Some(Effect::Signal),
+        "StreamWaitValue32"
         | "StreamWaitValue64"
         | "StreamBatchMemOp"
-        | "SignalExternalSemaphoresAsync"
-        | "WaitExternalSemaphoresAsync" => |_| Some(Effect::Enqueue),
+        | "WaitExternalSemaphoresAsync" => |_| Some(Effect::Await),
 
         "DeviceSynchronize"
         | "ThreadSynchronize"
@@ -76,12 +72,7 @@ pub fn reader(name: &str) -> Option<Reader> {
         "ModuleUnload" => |call| Some(Effect::Release(call.object(Kind::Module))),
 
         "StreamBeginCapture" | "StreamBeginCaptureToGraph" | "StreamBeginRecaptureToGraph" => {
-            |call| {
-                Some(Effect::BeginCapture {
-                    is_relaxed: call.word("mode") == CAPTURE_RELAXED,
-                    is_global: call.word("mode") == CAPTURE_GLOBAL,
-                })
-            }
+            |_| Some(Effect::BeginCapture)
         }
         "StreamEndCapture" => |_| Some(Effect::EndCapture),
 

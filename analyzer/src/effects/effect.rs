@@ -21,8 +21,14 @@ pub enum Effect {
     },
     Launch(Box<Launch>),
     LaunchGraph(u64),
-    /// Other queued work: a host function, a prefetch, a marker, a semaphore.
+    /// Other queued work, such as a prefetch or a marker.
     Enqueue,
+    /// A host function, a flag or a semaphore tells the world that the queue got this far.
+    Signal,
+    /// The queue waits for a flag or a semaphore.
+    Await,
+    /// A function is to be called when this OpenCL event completes.
+    Callback(u64),
     /// The host waits.
     Synchronize(Scope),
     /// The host asks, without waiting.
@@ -52,11 +58,7 @@ pub enum Effect {
     Build {
         program: u64,
     },
-    /// `is_global`: other threads, too, must keep from unsafe calls.
-    BeginCapture {
-        is_relaxed: bool,
-        is_global: bool,
-    },
+    BeginCapture,
     EndCapture,
     SelectDevice(u64),
     /// Makes a driver context current.

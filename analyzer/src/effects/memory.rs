@@ -102,7 +102,7 @@ pub struct Allocation {
 }
 
 impl Allocation {
-    pub(super) fn new(memory: Memory, kind: MemoryKind, bytes: u64) -> Self {
+    pub(crate) fn new(memory: Memory, kind: MemoryKind, bytes: u64) -> Self {
         Allocation {
             memory,
             kind,

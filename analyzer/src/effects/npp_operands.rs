@@ -8,6 +8,9 @@ use gputrace_apis::{Space, Value};
 
 /// In these formats only the first plane has the region's size.
 const SUBSAMPLED: [&str; 6] = ["420", "422", "411", "410", "NV12", "NV21"];
+const RESULTS: [&str; 11] = [
+    "Sum", "Mean", "StdDev", "Min", "Max", "Norm", "NormDiff", "NormRel", "Dp", "Error", "Hist",
+];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
@@ -19,6 +22,8 @@ pub struct Operand {
     pub is_required: bool,
     pub is_written: bool,
     pub is_scratch: bool,
+    /// Receives a statistic, such as a sum.
+    pub is_result: bool,
     /// From the first byte to the last.
     pub extent: u64,
     pub rows: Option<Rows>,
@@ -104,6 +109,7 @@ fn operand(call: &Args, size: Option<NppSize>, pointer: Pointer) -> Operand {
         is_required: is_data || rows.is_some() || (is_signal && !is_scratch),
         is_written: role.contains("Dst") && !role.contains("List"),
         is_scratch,
+        is_result: RESULTS.contains(&role) && call.get("pDeviceBuffer").is_some(),
         extent,
         rows,
     }
@@ -197,4 +203,11 @@ fn extent(call: &Args, rows: Rows, element: u64) -> u64 {
         .saturating_mul(rows.pixel_bytes)
         .saturating_add(last_pixel);
     step.saturating_mul(rows.count - 1).saturating_add(last_row)
+}
+
+impl Rows {
+    pub fn is_overlapping(self) -> bool {
+        self.count > 0
+            && i128::from(self.step) < i128::from(self.pixels.saturating_mul(self.pixel_bytes))
+    }
 }

@@ -25,6 +25,7 @@ pub fn reader(name: &str) -> Option<Reader> {
                 call.words("event_list").into(),
             )))
         },
+        "clSetEventCallback" => |call| Some(Effect::Callback(call.first())),
         "clGetEventProfilingInfo" => |call| Some(Effect::ReadTimes([None, Some(call.first())])),
         "clGetEventInfo"
         | "clGetCommandQueueInfo"

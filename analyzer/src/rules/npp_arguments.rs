@@ -1,0 +1,129 @@
+//! NPP arguments that are wrong whatever came before.
+
+use super::checker::Note;
+use super::prelude::*;
+use super::rule::Severity;
+
+pub static NPP_NULL_POINTER: Rule = Rule {
+    name: "npp-null-pointer",
+    severity: Error,
+    needs: OneCall,
+    summary: "An NPP function was given a null source or destination",
+    explanation: "Many NPP functions do not check, and return success. An allocation that failed unnoticed is the usual cause.",
+    fix: "Allocate the signal or image first, and check the result.",
+    wrong: "nppsOrC_8u_I_Ctx(1, NULL, length, context);",
+    right: "nppsOrC_8u_I_Ctx(1, signal, length, context);",
+};
+
+pub static NPP_MISALIGNED: Rule = Rule {
+    name: "npp-misaligned",
+    severity: Error,
+    needs: OneCall,
+    summary: "An NPP pointer is not aligned for its element type",
+    explanation: "The function may return success and then fault on the device, or work on the aligned address below.",
+    fix: "Add offsets to the typed pointer, not to a byte pointer.",
+    wrong: "nppsOrC_16u_I_Ctx(1, (Npp16u *)(bytes + 1), length, context);",
+    right: "nppsOrC_16u_I_Ctx(1, (Npp16u *)bytes + 1, length, context);",
+};
+
+pub static NPP_SIZE: Rule = Rule {
+    name: "npp-size",
+    severity: Error,
+    needs: OneCall,
+    summary: "An NPP length or region is not positive",
+    explanation: "A negative size is an error, though the function may return success. A size of zero does nothing, and is a warning.",
+    fix: "Check the arithmetic behind the size, and skip the call when there is nothing to do.",
+    wrong: "nppsOrC_8u_I_Ctx(1, signal, begin - end, context);",
+    right: "nppsOrC_8u_I_Ctx(1, signal, end - begin, context);",
+};
+
+pub static NPP_STEP: Rule = Rule {
+    name: "npp-step",
+    severity: Error,
+    needs: OneCall,
+    summary: "An NPP image's step is shorter than a row",
+    explanation: "A step is the distance between rows in bytes. Giving it in pixels makes the rows overlap.",
+    fix: "Pass the step that `nppiMalloc` or `cudaMallocPitch` returned, or width × channels × bytes per channel.",
+    wrong: "nppiOrC_32s_C1IR_Ctx(1, image, width, size, context);",
+    right: "nppiOrC_32s_C1IR_Ctx(1, image, width * sizeof(Npp32s), size, context);",
+};
+
+#[derive(Default)]
+pub struct NppArguments;
+
+/// `describe` is slow, and needed once.
+fn problems(call: &Shape, report: &mut dyn FnMut(&'static Rule, Severity, &dyn Fn() -> String)) {
+    let Effect::Npp(npp) = call.effect() else {
+        return;
+    };
+    let name = |param: usize| &call.function.params[param].name;
+    if let Some((param, [width, height])) = npp
+        .size
+        .filter(|(_, size)| size.iter().any(|length| *length <= 0))
+    {
+        let severity = if width.min(height) < 0 {
+            Error
+        } else {
+            Warning
+        };
+        report(&NPP_SIZE, severity, &|| match name(param).as_str() {
+            "nLength" => format!("`nLength` is {width}"),
+            name => format!("`{name}` is {width} x {height}"),
+        });
+    }
+    for operand in &npp.operands {
+        let Operand {
+            address, alignment, ..
+        } = *operand;
+        let name = name(operand.param);
+        if address == 0 && operand.is_required {
+            report(&NPP_NULL_POINTER, Error, &|| format!("`{name}` is null"));
+        } else if address % alignment != 0 {
+            report(&NPP_MISALIGNED, Error, &|| {
+                format!("`{name}` is {address:#x}, which is not a multiple of {alignment} bytes")
+            });
+        }
+        if let Some(rows) = operand.rows.filter(|rows| rows.is_overlapping()) {
+            report(&NPP_STEP, Error, &|| {
+                let Rows {
+                    step,
+                    pixels,
+                    pixel_bytes,
+                    ..
+                } = rows;
+                let guess = if step > 0 && step as u64 >= pixels {
+                    "; it looks like a count of pixels"
+                } else {
+                    ""
+                };
+                format!(
+                    "the step of `{name}` is {step}, and a row of {pixels} pixels takes {} bytes{guess}",
+                    pixels.saturating_mul(pixel_bytes)
+                )
+            });
+        }
+    }
+}
+
+impl Checker for NppArguments {
+    fn wants(call: &Shape) -> bool {
+        let mut has_any = false;
+        problems(call, &mut |_, _, _| has_any = true);
+        has_any
+    }
+
+    fn see(&mut self, call: &Call, _: &State, found: &mut Found) {
+        problems(call, &mut |rule, severity, describe| {
+            found.report_as(rule, severity, call.mark, || with_status(call, describe()));
+        });
+    }
+}
+
+/// NPP's successes are the surprise.
+pub fn with_status(call: &Call, problem: String) -> Note {
+    note(format!(
+        "{problem}; {} returned {}",
+        call.name(),
+        call.status_name()
+    ))
+}
