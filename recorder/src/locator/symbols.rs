@@ -106,6 +106,10 @@ fn debug_file(path: &Path, elf: &ElfFile64<Endianness>) -> Option<PathBuf> {
     if elf.has_debug_symbols() {
         return Some(path.into());
     }
+    // It is at the bottom of every stack, and unpacking its debug file takes a tenth of a second.
+    if path.ends_with("libc.so.6") {
+        return None;
+    }
     let id = elf.build_id().ok().flatten();
     let by_id = id.and_then(<[u8]>::split_first).map(|(first, rest)| {
         let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
