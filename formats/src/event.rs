@@ -33,6 +33,8 @@ pub enum Event {
         address: u64,
         site: Site,
     },
+    /// The model of the machine's processor, without which latencies cannot be compared.
+    Processor(String),
 }
 
 impl Event {

@@ -61,6 +61,7 @@ pub struct Chunk {
 pub struct Trace {
     source: Box<dyn Source>,
     pub run: Option<Run>,
+    pub processor: Option<String>,
     pub catalog: Catalog,
     pub kernels: HashMap<u64, Kernel>,
     pub processes: BTreeMap<ProcessId, TracedProcess>,
@@ -84,6 +85,7 @@ impl Trace {
         let mut trace = Trace {
             source: Box::new(source),
             run: None,
+            processor: None,
             catalog: Catalog::default(),
             kernels: HashMap::new(),
             processes: BTreeMap::new(),
@@ -236,6 +238,7 @@ impl Trace {
     fn apply(&mut self, event: Event) {
         match event {
             Event::Began(run) => self.run = Some(run),
+            Event::Processor(model) => self.processor = Some(model),
             Event::Defined(catalog) => self.catalog.merge(catalog),
             Event::Started(id, identity) => {
                 self.processes.entry(id).or_default().identity = identity

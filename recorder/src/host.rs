@@ -32,6 +32,18 @@ pub fn name() -> String {
         .into_owned()
 }
 
+/// From the processor itself: `/proc/cpuinfo` takes milliseconds on a large machine.
+pub fn processor() -> String {
+    let leaves = [0x8000_0002, 0x8000_0003, 0x8000_0004].map(core::arch::x86_64::__cpuid);
+    let words = leaves
+        .iter()
+        .flat_map(|it| [it.eax, it.ebx, it.ecx, it.edx]);
+    let bytes: Vec<u8> = words.flat_map(u32::to_le_bytes).collect();
+    String::from_utf8_lossy(&bytes)
+        .trim_matches(['\0', ' '])
+        .to_owned()
+}
+
 pub fn boot_id() -> String {
     std::fs::read_to_string("/proc/sys/kernel/random/boot_id")
         .unwrap_or_default()
