@@ -4,6 +4,7 @@
 mod alignment;
 mod cache;
 mod calls;
+pub mod compare;
 mod device;
 pub mod effects;
 mod latencies;
