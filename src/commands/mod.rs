@@ -1,7 +1,10 @@
 //! The subcommands, a file each.
 
+mod baseline;
+mod diff;
 mod doctor;
 mod dump;
+mod gate;
 mod report;
 mod run;
 mod save;
@@ -17,6 +20,10 @@ pub enum Command {
     Run(run::Run),
     Report(report::Report),
     Dump(dump::Dump),
+    Diff(diff::Diff),
+    Baseline(baseline::Baseline),
+    Gate(gate::Gate),
+    Calibrate(gate::Calibrate),
     Save(save::Save),
     /// Say what can be traced on this machine
     Doctor,
@@ -38,6 +45,10 @@ impl Command {
             Command::Doctor => return doctor::run(),
             Command::Report(report) => report.run()?,
             Command::Dump(dump) => dump.run()?,
+            Command::Diff(diff) => diff.run()?,
+            Command::Baseline(baseline) => baseline.run()?,
+            Command::Gate(gate) => return gate.run(),
+            Command::Calibrate(calibrate) => calibrate.run()?,
             Command::Save(save) => save.run()?,
             Command::Lib => std::io::stdout().write_all(
                 &[crate::recording::library()?.as_os_str().as_bytes(), b"\n"].concat(),
