@@ -1,4 +1,4 @@
-//! Reads a trace through to its decoded calls, as text and as JSON.
+//! Reads a trace through to its decoded calls, as text and as JSON, and through the rules.
 #![no_main]
 
 use gputrace_analyzer::{Block, Member, TraceSet};
@@ -30,6 +30,13 @@ fn read(file: Vec<u8>) {
         }
     }
     black_box((set.call_totals(), set.call_stats(), set.overview()));
+    // These start threads, which is slow, so they are spared what is plainly damaged.
+    if set.members[0].problems().is_empty() {
+        black_box((
+            set.check(&Default::default()),
+            set.profile(Default::default()),
+        ));
+    }
 }
 
 fn decode(block: Block, call: &Template) {
