@@ -4,6 +4,8 @@ use crate::{Api, Catalog, Function, Status, Type};
 
 /// `cudaErrorNotReady` and `CUDA_ERROR_NOT_READY`.
 const CUDA_NOT_READY: i32 = 600;
+/// What the runtime's own clean-up gets from a driver that has ended first.
+const CUDA_SHUTTING_DOWN: i32 = 4;
 
 impl Function {
     /// `None` if the function has no status or the call never returned. Allocates nothing.
@@ -20,7 +22,8 @@ impl Function {
     /// Neither NPP's warnings nor the "not ready" that answers a CUDA query are failures.
     pub fn is_failure(&self, code: i32) -> bool {
         let is_cuda = matches!(self.api, Api::Cudart | Api::Cuda);
-        !(self.writes_outputs(code) || is_cuda && code == CUDA_NOT_READY)
+        !(self.writes_outputs(code)
+            || is_cuda && matches!(code, CUDA_NOT_READY | CUDA_SHUTTING_DOWN))
     }
 
     pub fn status_name<'a>(&self, catalog: &'a Catalog, code: i32) -> Option<&'a str> {

@@ -24,10 +24,14 @@ impl PageCache {
     /// pointers of a call that has just succeeded: the real function has used them.
     #[inline(always)]
     pub fn covers(&mut self, address: usize, bytes: usize, trusted: bool) -> bool {
+        (trusted && self.holds(address, bytes)) || self.ask_kernel(address, bytes, trusted)
+    }
+
+    /// Whether the bytes lie within one cached page.
+    #[inline(always)]
+    pub fn holds(&self, address: usize, bytes: usize) -> bool {
         let last_byte = address | (PAGE - 1);
-        let cached = self.0[address / PAGE % self.0.len()] == last_byte;
-        (trusted && cached && bytes <= last_byte - address + 1)
-            || self.ask_kernel(address, bytes, trusted)
+        self.0[address / PAGE % self.0.len()] == last_byte && bytes <= last_byte - address + 1
     }
 
     #[cold]

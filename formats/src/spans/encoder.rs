@@ -235,19 +235,22 @@ impl Encoder {
     }
 }
 
-/// Without early exits or a call to `memcmp`: templates are short and nearly always equal.
+/// Word by word: templates are too short to repay `memcmp` or a vectorised loop's set-up.
 #[inline(always)]
 fn spells(words: &[u64], key: [u64; KEY_WORDS], first: &[u64], second: &[u64]) -> bool {
-    if words.len() != KEY_WORDS + first.len() + second.len() {
+    let Some((stored_key, rest)) = words
+        .split_first_chunk()
+        .filter(|(_, rest)| rest.len() == first.len() + second.len())
+    else {
         return false;
-    }
-    let differences =
-        |one: &[u64], other: &[u64]| one.iter().zip(other).fold(0, |bits, (a, b)| bits | (a ^ b));
-    let (stored_first, stored_second) = words[KEY_WORDS..].split_at(first.len());
-    differences(&words[..KEY_WORDS], &key)
-        | differences(stored_first, first)
-        | differences(stored_second, second)
-        == 0
+    };
+    let is_same = |one: &[u64], other: &[u64]| one.iter().zip(other).all(|(a, b)| a == b);
+    let (stored_first, stored_second) = rest.split_at(first.len());
+    let [what, who] = *stored_key;
+    what == key[0]
+        && who == key[1]
+        && is_same(stored_first, first)
+        && is_same(stored_second, second)
 }
 
 #[inline(always)]

@@ -1,32 +1,18 @@
-//! What happens before and after the real function.
+//! What happens before and after the real function, for any call.
 
-use super::lane::{Lane, Open};
+use super::lane::{Lane, Open, Record};
 use super::{Frame, MAX_CALLERS, capture, context, pool, thunk, tls, unwind};
 use crate::actions::{self, Action};
 use crate::process;
 use core::ffi::c_int;
 use core::ptr;
 use gputrace_apis::Api;
-use gputrace_ring::attachment::Tag;
 use gputrace_ring::record::{Header, Kind, MAX_DEPTH};
+use gputrace_ring::{Clock, attachment::Tag};
 
 /// Returns whether `leave` is wanted. If not, the thunk drops its frame and jumps to the function.
-pub extern "C" fn enter(frame: &mut Frame) -> bool {
-    // SAFETY: a lane is used by one thread, and `is_ready` keeps its signal handlers out.
-    match unsafe { tls::get().lane.get().as_mut() } {
-        Some(lane) if lane.is_ready() && frame.hook().is_plain => {
-            let recorded = record_entry(lane.claim(ptr::from_mut(frame) as usize), frame);
-            lane.release();
-            recorded
-        }
-        _ => enter_unusually(frame),
-    }
-}
-
-/// A thread's first call, a call from a signal handler that interrupted a hook, or a function
-/// with an action or a stack.
 #[inline(never)]
-fn enter_unusually(frame: &mut Frame) -> bool {
+pub extern "C" fn enter(frame: &mut Frame) -> bool {
     let hook = frame.hook();
     let from_runtime =
         hook.folds_runtime_callers && actions::is_runtime_code(frame.return_address());
@@ -39,6 +25,10 @@ fn enter_unusually(frame: &mut Frame) -> bool {
         from_runtime || (hook.api == Api::Cuda && tls::get().mute.get() & tls::INSIDE_RUNTIME != 0);
     if hook.selected && !is_folded && !process::is_paused() {
         match pool::claim_lane(ptr::from_mut(frame) as usize) {
+            Some(lane) if hook.callers == 0 => {
+                record_entry(lane, frame);
+                lane.release();
+            }
             Some(lane) => {
                 record_entry_with_callers(lane, frame);
                 lane.release();
@@ -56,6 +46,7 @@ fn enter_unusually(frame: &mut Frame) -> bool {
     true
 }
 
+#[inline(never)]
 fn record_entry_with_callers(lane: &mut Lane, frame: &mut Frame) {
     let mut callers = [0; MAX_CALLERS];
     let count = unwind::callers(
@@ -70,34 +61,56 @@ fn record_entry_with_callers(lane: &mut Lane, frame: &mut Frame) {
     }
 }
 
-#[inline(always)]
 fn record_entry(lane: &mut Lane, frame: &mut Frame) -> bool {
     if (lane.depth != 0 && !is_recorded_child(lane, frame))
         || !(lane.producer.has_room() || lane.wait_for_room() || count_lost())
     {
         return false;
     }
-    let (hook, depth) = (frame.hook(), lane.depth % MAX_DEPTH);
+    // SAFETY: there is room.
+    unsafe {
+        open(
+            lane,
+            frame,
+            lane.depth % MAX_DEPTH,
+            frame.hook().clock,
+            capture::arguments,
+        )
+    };
+    true
+}
+
+/// Writes the `Enter` record.
+///
+/// # Safety
+/// The lane is claimed and has room.
+#[inline(always)]
+pub(super) unsafe fn open(
+    lane: &mut Lane,
+    frame: &mut Frame,
+    depth: usize,
+    clock: Clock,
+    arguments: impl FnOnce(&mut Frame, &mut Record),
+) {
+    let hook = frame.hook();
     lane.open[depth] = Open {
         frame: ptr::from_mut(frame) as usize,
-        library: hook.library.start,
-        api: hook.api,
+        origin: hook.origin,
     };
     lane.depth = depth + 1;
     (frame.lane, frame.depth) = (ptr::from_mut(lane), depth);
     tls::get().mute.set(hook.mutes_children);
 
-    // SAFETY: there is room.
+    // SAFETY: the caller's promise.
     let mut record = unsafe { lane.begin() };
     record.push(frame.return_address() as u64);
-    capture::arguments(frame, &mut record);
-    frame.began = hook.clock.read();
+    arguments(frame, &mut record);
+    frame.began = clock.read();
     lane.finish(
         record,
         Header(hook.header.0 | (depth as u64) << 8),
         frame.began,
     );
-    true
 }
 
 #[cold]
@@ -115,18 +128,24 @@ fn is_recorded_child(lane: &mut Lane, frame: &Frame) -> bool {
     };
     let (hook, caller) = (frame.hook(), frame.return_address());
     // Otherwise it comes from a callback or a signal handler.
-    let from_library = parent.library != hook.library.start
+    let from_library = parent.origin != hook.origin
         || hook.library.contains(&caller)
         || caller == thunk::return_address();
-    if hook.folds_own_calls && parent.api == hook.api && from_library {
+    if hook.folds_own_calls && parent.origin.is(hook.api) && from_library {
         return false;
     }
     lane.depth < MAX_DEPTH || count_lost()
 }
 
-pub extern "C" fn leave(frame: &mut Frame) {
+/// `counter` is the reading at which the function returned.
+#[inline(never)]
+pub extern "C" fn leave(frame: &mut Frame, counter: u64) {
     let hook = frame.hook();
-    let now = hook.clock.read();
+    let now = if hook.clock == Clock::Counter {
+        counter
+    } else {
+        hook.clock.read()
+    };
     if hook.action != Action::None {
         act_after(frame, now);
     }

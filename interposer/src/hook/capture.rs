@@ -35,7 +35,17 @@ pub fn arguments(frame: &mut Frame, record: &mut Record) {
     for word in hook.plan.words {
         record.push(frame.word(*word));
     }
-    if let Some((slot, only_with)) = hook.lendable
+    lend(frame);
+    if let Some(overlap) = hook.plan.overlap
+        && overlapping_index(frame, overlap).is_some()
+    {
+        save_overwritten(frame, overlap);
+    }
+}
+
+#[inline(always)]
+pub fn lend(frame: &mut Frame) {
+    if let Some((slot, only_with)) = frame.hook().lendable
         && frame.get(slot) == 0
         && only_with.is_none_or(|list| frame.get(list) != 0)
     {
@@ -43,13 +53,14 @@ pub fn arguments(frame: &mut Frame, record: &mut Record) {
         let lent = &raw mut frame.lent as u64;
         frame.set(slot, lent);
     }
-    if let Some(overlap) = hook.plan.overlap
-        && overlapping_index(frame, overlap).is_some()
-    {
-        frame.overwritten = PageCache::new()
-            .integer(frame.get(overlap.output) as usize, 8, false)
-            .unwrap_or(0);
-    }
+}
+
+#[cold]
+#[inline(never)]
+fn save_overwritten(frame: &mut Frame, overlap: Overlap) {
+    frame.overwritten = PageCache::new()
+        .integer(frame.get(overlap.output) as usize, 8, false)
+        .unwrap_or(0);
 }
 
 #[inline(always)]

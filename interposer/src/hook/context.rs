@@ -24,7 +24,7 @@ fn launcher(lane: &Lane, depth: usize) -> usize {
         - lane.open[..depth]
             .iter()
             .rev()
-            .take_while(|open| open.api == Api::Cudart)
+            .take_while(|open| open.origin.is(Api::Cudart))
             .count()
 }
 
@@ -74,8 +74,8 @@ pub(super) fn attach(
 /// The call that is queueing device work now. Where that is unrecorded, this moment stands in.
 pub fn current_cause() -> Cause {
     with_lane(|lane| {
-        let innermost =
-            lane.depth - usize::from(lane.depth > 0 && lane.open[lane.depth - 1].api == Api::Cuda);
+        let innermost = lane.depth
+            - usize::from(lane.depth > 0 && lane.open[lane.depth - 1].origin.is(Api::Cuda));
         match lane.open[..lane.depth].get(launcher(lane, innermost)) {
             // SAFETY: an open call's frame is on this thread's stack.
             Some(open) => unsafe { &*(open.frame as *const Frame) }.cause_on(lane.tid),

@@ -4,6 +4,7 @@
 use super::{
     Hook,
     relocate::{self, JUMP_BYTES},
+    tls,
 };
 use crate::sys::{self, PAGE};
 use alloc::vec::Vec;
@@ -31,12 +32,16 @@ pub enum Refusal {
 
 #[repr(C, align(64))]
 struct Cell {
+    /// `test byte fs:[mute], bits; jz to_handler`: a folded call touches nothing but this line.
+    stub: [u8; 11],
+    trampoline: [u8; 32],
     /// `lea r11, [hook]; jmp [handler]`
-    stub: [u8; 16],
+    to_handler: [u8; 13],
     handler: usize,
-    trampoline: [u8; 40],
     hook: MaybeUninit<Hook>,
 }
+
+const _: () = assert!(offset_of!(Cell, handler) == offset_of!(Cell, to_handler) + 13);
 
 pub struct Island {
     cells: *mut Cell,
@@ -102,6 +107,9 @@ impl Island {
     pub fn wrap(original: usize, hook: Hook) -> Option<usize> {
         let mut island = Island::near(Hook::handler(), 1).ok()?;
         let cell = island.next_cell()?;
+        // `jmp [rip]`, and the address.
+        cell.trampoline[..14]
+            .copy_from_slice(&[&[0xff, 0x25, 0, 0, 0, 0][..], &original.to_le_bytes()].concat());
         cell.fill(Hook::handler(), Some(Hook { original, ..hook }));
         island.seal().ok()?;
         Some(island.leak())
@@ -177,13 +185,11 @@ impl Drop for Island {
 
 impl Cell {
     fn fill(&mut self, handler: usize, hook: Option<Hook>) {
-        let (to_hook, to_handler) = (
-            offset_of!(Cell, hook) as u8 - 7,
-            offset_of!(Cell, handler) as u8 - 13,
-        );
-        self.stub = [
-            0x4c, 0x8d, 0x1d, to_hook, 0, 0, 0, 0xff, 0x25, to_handler, 0, 0, 0, 0xcc, 0xcc, 0xcc,
-        ];
+        let muted_by = hook.as_ref().map_or(0, |hook| hook.muted_by);
+        let ([a, b, c, d], skip) = (tls::offset().to_le_bytes(), self.trampoline.len() as u8);
+        self.stub = [0x64, 0xf6, 0x04, 0x25, a, b, c, d, muted_by, 0x74, skip];
+        let to_hook = (offset_of!(Cell, hook) - offset_of!(Cell, to_handler)) as u8 - 7;
+        self.to_handler = [0x4c, 0x8d, 0x1d, to_hook, 0, 0, 0, 0xff, 0x25, 0, 0, 0, 0];
         self.handler = handler;
         if let Some(hook) = hook {
             self.hook.write(hook);

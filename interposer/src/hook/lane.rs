@@ -4,6 +4,7 @@ use super::tls;
 use crate::link::{self, Failure, PATIENCE_NS};
 use crate::memory::PageCache;
 use crate::{process, sys};
+use core::arch::asm;
 use core::sync::atomic::{AtomicU64, AtomicUsize, Ordering, compiler_fence};
 use gputrace_apis::Api;
 use gputrace_ring::record::{Header, Kind, MAX_DEPTH, MAX_RECORD_WORDS, PREFIX_WORDS};
@@ -17,8 +18,21 @@ const READY: usize = 1;
 #[derive(Clone, Copy)]
 pub struct Open {
     pub frame: usize,
-    pub library: usize,
-    pub api: Api,
+    pub origin: Origin,
+}
+
+/// A function's library and its API, in one word.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Origin(usize);
+
+impl Origin {
+    pub fn new(library: usize, api: Api) -> Origin {
+        Origin(library << 8 | api as usize)
+    }
+
+    pub fn is(self, api: Api) -> bool {
+        self.0 as u8 == api as u8
+    }
 }
 
 /// A forked child finds its copy zeroed, which is never ready.
@@ -27,9 +41,9 @@ pub struct Lane {
     /// `READY`, or the frame of the hook that is writing.
     state: AtomicUsize,
     pub depth: usize,
+    pub producer: Producer<'static, AtomicU64>,
     pub clock: Clock,
     pub tid: u32,
-    pub producer: Producer<'static, AtomicU64>,
     pub open: [Open; MAX_DEPTH],
     pub pages: PageCache,
     shared: &'static SharedRing,
@@ -58,6 +72,12 @@ impl Record {
         unsafe { (*self.start.add(index)).store(word, Ordering::Relaxed) };
     }
 
+    /// Drops the words after the first `words`.
+    #[inline(always)]
+    pub fn truncate(&mut self, words: usize) {
+        self.words = words;
+    }
+
     #[inline(always)]
     pub fn words(&self) -> usize {
         self.words
@@ -74,8 +94,7 @@ impl Lane {
             producer: Producer::new(ring, MAX_RECORD_WORDS),
             open: [Open {
                 frame: 0,
-                library: 0,
-                api: Api::Cuda,
+                origin: Origin(0),
             }; MAX_DEPTH],
             pages: PageCache::new(),
             shared,
@@ -126,6 +145,12 @@ impl Lane {
     pub fn finish(&mut self, mut record: Record, header: Header, time: u64) {
         record.set(0, header.0);
         record.set(1, time);
+        // The recorder's core had this line last. Between a real program's calls the processor's
+        // own prefetcher loses track of the ring, and a store that misses holds up all later ones.
+        // SAFETY: a prefetch cannot fault.
+        unsafe {
+            asm!("prefetchw [{} + 512]", in(reg) record.start, options(nostack, readonly, preserves_flags))
+        };
         self.producer.publish(record.words);
     }
 
@@ -163,7 +188,9 @@ impl Lane {
 
     #[cold]
     fn folds_driver_calls(&self) -> bool {
-        self.open[(self.depth - 1) % MAX_DEPTH].api == Api::Cudart
+        self.open[(self.depth - 1) % MAX_DEPTH]
+            .origin
+            .is(Api::Cudart)
             && !process::session().filter.nested
     }
 

@@ -6,6 +6,7 @@ mod context;
 mod island;
 mod lane;
 mod pool;
+mod quick;
 mod relocate;
 mod thunk;
 pub mod tls;
@@ -25,36 +26,40 @@ use gputrace_apis::{
 };
 use gputrace_ring::record::{Header, Kind, PREFIX_WORDS};
 use gputrace_ring::{Clock, Filter};
+use lane::Origin;
+use quick::Quick;
 
 /// Of a stack that `--backtrace` asks for.
 const MAX_CALLERS: usize = 96;
 
-/// All that the thunk knows about one hooked function.
-#[repr(C)]
+/// All that the thunk knows about one hooked function. A quick call reads only the first line.
+#[repr(C, align(64))]
 pub struct Hook {
     /// Behaves as the function did before it was patched.
     pub original: usize,
-    /// The gate and thread bits that let a call pass through.
-    mute: u32,
+    /// The gate bits that let a call pass through.
+    gates: u32,
     stack_words: u8,
     uses_float_registers: bool,
-    pub api: Api,
-    /// Whether a call needs nothing but its two records.
-    is_plain: bool,
+    /// The thread's bits that let a call pass through.
+    muted_by: u8,
+    /// The thread's bits while the function runs.
+    mutes_children: u8,
     /// The `Enter` header at depth zero.
     header: Header,
+    origin: Origin,
+    quick: Quick,
     pub plan: &'static Plan<'static>,
     /// The code of the library that holds the function.
     pub library: Range<usize>,
-    /// The thread's bits while the function runs.
-    mutes_children: u32,
+    pub api: Api,
     clock: Clock,
     pub action: Action,
     callers: u8,
-    folds_runtime_callers: bool,
     /// False where the function is hooked only for its action.
     selected: bool,
     folds_own_calls: bool,
+    folds_runtime_callers: bool,
     lendable: Option<(Slot, Option<Slot>)>,
 }
 
@@ -75,9 +80,13 @@ impl Hook {
             !filter.nested && (filter.apis.is_empty() || filter.apis.contains(&Api::Cudart));
         // A runtime function that is left out by name has no hook to fold its driver calls.
         let folds_runtime_callers = api == Api::Cuda && folds_driver && !filter.exclude.is_empty();
+        let is_plain = action == Action::None
+            && callers == 0
+            && !folds_runtime_callers
+            && process::session().clock == Clock::Counter;
         let bare = Hook::for_action(api, action, plan, library);
         Some(Hook {
-            mute: bare.mute
+            muted_by: bare.muted_by
                 | if api == Api::Cuda && action == Action::None {
                     tls::INSIDE_RUNTIME
                 } else {
@@ -94,7 +103,11 @@ impl Hook {
             } else {
                 0
             },
-            is_plain: action == Action::None && callers == 0 && !folds_runtime_callers,
+            quick: if is_plain {
+                Quick::of(plan)
+            } else {
+                Quick::NEVER
+            },
             selected,
             callers,
             folds_own_calls: !filter.nested,
@@ -124,18 +137,16 @@ impl Hook {
         library: Range<usize>,
     ) -> Hook {
         // Never `RecorderGone`: what an action began, such as hiding a queue's profiling, goes on.
-        let gates = if action.ignores_pause() {
-            0
-        } else {
-            tls::GATES
-        };
+        let gates = if action.ignores_pause() { 0 } else { !0 };
         Hook {
             original: 0,
-            mute: gates | tls::INSIDE_TRACER,
+            gates,
+            muted_by: tls::INSIDE_TRACER,
+            origin: Origin::new(library.start, api),
             stack_words: plan.stack_words,
             uses_float_registers: plan.uses_float_registers,
             api,
-            is_plain: false,
+            quick: Quick::NEVER,
             header: Header(0),
             plan,
             library,

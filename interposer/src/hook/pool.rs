@@ -39,8 +39,17 @@ pub fn prepare() {
 }
 
 /// A lane of this thread that no interrupted hook is writing to, claimed for `frame`.
-#[cold]
+#[inline(always)]
 pub fn claim_lane(frame: usize) -> Option<&'static mut Lane> {
+    // SAFETY: a lane is used by one thread, and `is_ready` keeps its signal handlers out.
+    match unsafe { tls::get().lane.get().as_mut() } {
+        Some(lane) if lane.is_ready() => Some(lane.claim(frame)),
+        _ => claim_another_lane(frame),
+    }
+}
+
+#[cold]
+fn claim_another_lane(frame: usize) -> Option<&'static mut Lane> {
     let mut link = tls::get().lane.as_ptr();
     for _ in 0..=MAX_SPARES {
         // SAFETY: `link` is the thread's lane pointer or a `spare`; lanes are never unmapped.

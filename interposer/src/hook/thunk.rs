@@ -3,7 +3,7 @@
 //! It calls the real function with a copy of the stack arguments instead of replacing the return
 //! address, so debuggers, exceptions and thread cancellation see an ordinary frame.
 
-use super::{Hook, call, lane::Lane};
+use super::{Hook, call, lane::Lane, quick};
 use crate::process;
 use core::arch::global_asm;
 use core::mem::offset_of;
@@ -114,7 +114,7 @@ pub fn return_address() -> usize {
     gputrace_thunk_return as *const () as usize
 }
 
-// On entry r11 holds the hook. No hooked function is variadic, so rax and r10 are free.
+// On entry r11 holds the hook. No hooked function is variadic, so rax is free.
 global_asm!(
     r#"
     .macro each_register op, kind, first, registers:vararg
@@ -138,13 +138,10 @@ gputrace_thunk:
     .cfi_startproc
     .cfi_personality 0x1b, {personality}
     mov rax, qword ptr [rip + {control}]
-    mov r10, qword ptr [rip + gputrace_thread@GOTTPOFF]
     mov eax, dword ptr [rax]
-    or eax, dword ptr fs:[r10]
-    test eax, dword ptr [r11 + {mute}]
-    jz 2f
-    jmp qword ptr [r11 + {original}]
-2:  push rbp
+    test eax, dword ptr [r11 + {gates}]
+    jnz 2f
+    push rbp
     .cfi_def_cfa_offset 16
     .cfi_offset rbp, -16
     mov rbp, rsp
@@ -183,7 +180,7 @@ gputrace_thunk_return:
     leave
     .cfi_def_cfa rsp, 8
     .cfi_same_value rbp
-    jmp qword ptr [r11 + {original}]
+2:  jmp qword ptr [r11 + {original}]
     .cfi_restore_state
 
 6:  each_register movq, save, {slots}, xmm0, xmm1, xmm2, xmm3, xmm4, xmm5, xmm6, xmm7
@@ -207,14 +204,14 @@ gputrace_thunk_return:
     .popsection
     "#,
     control = sym process::CONTROL,
-    enter = sym call::enter,
-    leave = sym call::leave,
+    enter = sym quick::enter,
+    leave = sym quick::leave,
     personality = sym call::personality,
     locals = const LOCALS,
     hook = const offset_of!(Frame, hook),
     results = const offset_of!(Frame, rax),
     slots = const offset_of!(Frame, slots),
-    mute = const offset_of!(Hook, mute),
+    gates = const offset_of!(Hook, gates),
     original = const offset_of!(Hook, original),
     stack_words = const offset_of!(Hook, stack_words),
     floats = const offset_of!(Hook, uses_float_registers),

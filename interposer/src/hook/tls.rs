@@ -4,17 +4,15 @@ use super::lane::Lane;
 use core::arch::{asm, global_asm};
 use core::cell::Cell;
 
-/// The bits of `mute` that the process's gate word uses.
-pub const GATES: u32 = 0xff;
 /// Inside a recorded runtime call, whose driver calls are folded away.
-pub const INSIDE_RUNTIME: u32 = 1 << 8;
+pub const INSIDE_RUNTIME: u8 = 1;
 /// The tracer itself is asking a library something.
-pub const INSIDE_TRACER: u32 = 1 << 9;
+pub const INSIDE_TRACER: u8 = 2;
 
 #[repr(C)]
 pub struct Thread {
-    /// The thunk reads this first word directly.
-    pub mute: Cell<u32>,
+    /// Each function's stub reads this first byte directly.
+    pub mute: Cell<u8>,
     pub critical_depth: Cell<u32>,
     pub(super) lane: Cell<*mut Lane>,
     pub ranges: crate::actions::OpenRanges,
@@ -40,6 +38,16 @@ pub fn get() -> &'static Thread {
             out(reg) thread, options(nostack, pure, nomem));
         &*thread
     }
+}
+
+/// Where every thread's block is, counted from its `fs` base.
+pub fn offset() -> i32 {
+    let offset: isize;
+    // SAFETY: this reads what the loader put in our offset table.
+    unsafe {
+        asm!("mov {}, qword ptr [rip + gputrace_thread@GOTTPOFF]", out(reg) offset, options(nostack, pure, nomem))
+    };
+    offset as i32
 }
 
 /// Runs `work`, whose GPU calls are the tracer's own and so go unrecorded.
