@@ -1,9 +1,11 @@
 //! The subcommands, a file each.
 
 mod baseline;
+mod check;
 mod diff;
 mod doctor;
 mod dump;
+mod explain;
 mod gate;
 mod report;
 mod run;
@@ -24,6 +26,8 @@ pub enum Command {
     Baseline(baseline::Baseline),
     Gate(gate::Gate),
     Calibrate(gate::Calibrate),
+    Check(check::Check),
+    Explain(explain::Explain),
     Save(save::Save),
     /// Say what can be traced on this machine
     Doctor,
@@ -42,6 +46,8 @@ impl Command {
     pub fn run(self) -> Result<ExitCode> {
         match self {
             Command::Run(run) => return Ok(run.run()),
+            Command::Check(check) => return check.run(),
+            Command::Explain(explain) => explain.run()?,
             Command::Doctor => return doctor::run(),
             Command::Report(report) => report.run()?,
             Command::Dump(dump) => dump.run()?,

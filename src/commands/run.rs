@@ -131,6 +131,7 @@ fn sum_up(set: &TraceSet, finished: &Finished, quiet: bool) -> io::Result<()> {
         ));
     }
     notes::all(set, &overview).into_iter().for_each(say);
+    super::check::summary::lines(set).into_iter().for_each(say);
     if !totals.is_empty() {
         say(format_args!(
             "see more with `gputrace report {0}` or `gputrace dump {0}`",

@@ -1,5 +1,6 @@
 //! Finds and loads `gputrace.toml`. Each section is read by a file of its own in this folder.
 
+pub mod check;
 pub mod gate;
 mod quantity;
 mod table;

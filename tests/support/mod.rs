@@ -12,6 +12,7 @@
 
 mod command;
 mod components;
+pub mod findings;
 mod scratch;
 mod ticks;
 mod trace;

@@ -65,7 +65,7 @@ impl Checker for KernelImages {
                 function,
                 binary,
                 ptx,
-            }) => drop(self.asked.insert(*function, [*ptx, *binary])),
+            }) => _ = self.asked.insert(*function, [*ptx, *binary]),
             _ if call.failed_with(&["nokernelimagefordevice", "nobinaryforgpu"]) => {
                 let capability = match Limit::COMPUTE_CAPABILITY
                     .map(|part| part.read(&state.device(call)?.attributes))

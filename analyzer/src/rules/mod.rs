@@ -49,12 +49,13 @@ mod prelude {
     pub use gputrace_apis::Api;
 }
 
-use crate::TraceSet;
+use crate::{Progress, TraceSet};
 use gputrace_formats::spans::Track;
 use rayon::prelude::*;
 use replay::Job;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 #[derive(Clone, Debug, Default)]
@@ -62,16 +63,19 @@ pub struct Options {
     pub suppressions: Vec<Suppression>,
     /// Stops reading after this long. The rules that need the whole run then stay silent.
     pub time_limit: Option<Duration>,
+    /// Cancelling it has the same effect as the time limit.
+    pub progress: Arc<Progress>,
 }
 
 impl TraceSet {
     /// Replays every process and applies every rule.
     pub fn check(&self, options: &Options) -> Checked<'_> {
+        options.progress.begin(self.blocks(Track::Calls).count());
         let deadline = options.time_limit.map(|limit| Instant::now() + limit);
         let replays: Vec<_> = self
             .jobs()
             .into_par_iter()
-            .filter_map(|job| job.run(deadline))
+            .filter_map(|job| job.run(deadline, &options.progress))
             .collect();
         let (mut checked, mut findings) = (Checked::default(), Vec::new());
         let mut reasons = HashMap::new();

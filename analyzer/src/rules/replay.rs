@@ -5,7 +5,7 @@ use super::coverage::Coverage;
 use super::{Finding, Needs, Site, registry, utilization};
 use crate::effects::Effect;
 use crate::state::{Call, Environment, Mark, Origin, Preparer, Shape, State};
-use crate::{Block, InOrder, Member};
+use crate::{Block, InOrder, Member, Progress};
 use gputrace_apis::Api;
 use gputrace_formats::ProcessId;
 use gputrace_formats::spans::Spans;
@@ -44,7 +44,7 @@ fn prepare<'a>(preparer: &mut Preparer<'a>, block: Block<'a>, spans: &Spans) -> 
 }
 
 impl<'a> Job<'a> {
-    pub fn run(self, deadline: Option<Instant>) -> Option<Replayed<'a>> {
+    pub fn run(self, deadline: Option<Instant>, progress: &Progress) -> Option<Replayed<'a>> {
         let (_, member) = self.member;
         let mut state = State::new(Environment::new(&member.trace, self.process)?);
         let mut checkers: Vec<Box<dyn Checker>> = registry::CHECKERS
@@ -53,9 +53,13 @@ impl<'a> Job<'a> {
             .collect();
         let (mut found, mut calls) = (Found::default(), 0);
         let preparer = Mutex::new(Preparer::new(member));
+        let is_over = || {
+            progress.is_cancelled() || deadline.is_some_and(|deadline| Instant::now() > deadline)
+        };
         let walked = InOrder::walk(
             self.calls.iter().copied(),
             |block, spans| {
+                progress.step();
                 prepare(
                     &mut preparer.lock().expect("only one thread prepares"),
                     block,
@@ -64,9 +68,7 @@ impl<'a> Job<'a> {
             },
             |chunk, span, _| {
                 calls += 1;
-                if calls % CLOCK_PERIOD == 0
-                    && deadline.is_some_and(|deadline| Instant::now() > deadline)
-                {
+                if calls % CLOCK_PERIOD == 0 && is_over() {
                     return Err(());
                 }
                 if let Some((shape, wanted)) = &chunk.prepared[span.template as usize] {

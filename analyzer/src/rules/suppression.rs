@@ -14,6 +14,13 @@ pub struct Suppression {
 }
 
 impl Suppression {
+    pub fn of(rule: &'static Rule) -> Self {
+        Suppression {
+            rules: vec![rule],
+            ..Suppression::default()
+        }
+    }
+
     pub fn hides(&self, finding: &Finding) -> bool {
         let site = &finding.sites[0];
         let frames = || site.stack.iter();

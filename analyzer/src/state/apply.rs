@@ -101,11 +101,11 @@ impl State<'_> {
                     },
                 );
             }
-            Effect::UnbindTexture(reference) => drop(self.bindings.remove(reference)),
+            Effect::UnbindTexture(reference) => _ = self.bindings.remove(reference),
             Effect::SelectDevice(device) => {
-                drop(self.selected_devices.insert(call.mark.tid, Some(*device)))
+                _ = self.selected_devices.insert(call.mark.tid, Some(*device))
             }
-            Effect::SelectContext(_) => drop(self.selected_devices.insert(call.mark.tid, None)),
+            Effect::SelectContext(_) => _ = self.selected_devices.insert(call.mark.tid, None),
             Effect::NppSetStream => self.npp_stream = call.meaning.queue.unwrap_or(self.npp_stream),
             Effect::Reset => {
                 self.heap.reset();

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from case import Case
-from checks import cuda, device, frameworks, gate, npp, opencl, textures
+from checks import cuda, device, frameworks, gate, npp, opencl, rules, textures
 
 Check = Callable[[Case], None]
 
@@ -14,4 +14,4 @@ def _by_name(*groups: Sequence[Check]) -> dict[str, Check]:
 
 # These time the device, so they run after the others have ended.
 ALONE = _by_name(device.ALONE, gate.ALONE)
-CHECKS = _by_name(*(m.CHECKS for m in (frameworks, device, cuda, npp, textures, opencl))) | ALONE
+CHECKS = _by_name(*(m.CHECKS for m in (rules, frameworks, device, cuda, npp, textures, opencl))) | ALONE

@@ -1,0 +1,81 @@
+//! `gputrace check`: the misuse that traces show.
+
+mod json;
+mod sarif;
+mod source;
+pub mod summary;
+mod text;
+
+use crate::config::Config;
+use crate::config::check::{FailOn, rule_named};
+use crate::text::{notes, plain_json, stdout, with_progress};
+use anyhow::Result;
+use gputrace_analyzer::TraceSet;
+use gputrace_analyzer::rules::{Rule, Suppression};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+/// Find misuse of CUDA, NPP and OpenCL, at its source line
+#[derive(clap::Args)]
+#[command(
+    after_help = "Exits 1 if a finding reaches --fail-on. `gputrace explain` lists the rules.\n\nExamples:\n  gputrace check app.gtrace\n  gputrace check --fail-on warning --ignore leak job.*.gtrace\n  gputrace check --format sarif app.gtrace > findings.sarif"
+)]
+pub struct Check {
+    #[arg(value_name = "TRACE", required = true)]
+    traces: Vec<PathBuf>,
+    #[arg(long, value_enum, ignore_case = true, default_value_t = Format::Text)]
+    format: Format,
+    /// The lowest severity that makes the exit status 1 [default: error]
+    #[arg(long, value_enum, ignore_case = true, value_name = "LEVEL")]
+    fail_on: Option<FailOn>,
+    /// Hide a rule's findings
+    #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule_named)]
+    ignore: Vec<&'static Rule>,
+    /// Settings and suppressions [default: the project's gputrace.toml]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Sarif,
+}
+
+impl Check {
+    pub fn run(self) -> Result<ExitCode> {
+        let mut settings = Config::load(self.config.as_deref())?.check()?;
+        settings
+            .options
+            .suppressions
+            .extend(self.ignore.into_iter().map(Suppression::of));
+        let set = TraceSet::open(&self.traces)?;
+        let checked = with_progress(&settings.options.progress, || set.check(&settings.options));
+        let overview = set.overview();
+        let caveats = notes::caveats(&set, &overview);
+        let document = |value| {
+            Ok::<_, io::Error>(
+                [plain_json(serde_json::to_vec_pretty(&value)?), b"\n".into()].concat(),
+            )
+        };
+        let output = match self.format {
+            Format::Text => text::all(&set, &checked, &overview, &caveats).into_bytes(),
+            Format::Json => document(json::all(&set, &checked, &overview))?,
+            Format::Sarif => document(sarif::log(&checked, &caveats))?,
+        };
+        let mut out = stdout();
+        // `check | head` must not pass for want of a reader.
+        match out.write_all(&output).and_then(|()| out.flush()) {
+            Err(error) if error.kind() != io::ErrorKind::BrokenPipe => return Err(error.into()),
+            _ => {}
+        }
+        let fail_on = self.fail_on.unwrap_or(settings.fail_on);
+        let fails = checked
+            .findings
+            .iter()
+            .any(|finding| fail_on.is_reached_by(finding.severity));
+        Ok(u8::from(fails).into())
+    }
+}

@@ -1,0 +1,40 @@
+//! The top findings, for the summary after `run`.
+
+use super::text::{headline, place, totals};
+use crate::config::Config;
+use crate::text::{command_line, count};
+use gputrace_analyzer::TraceSet;
+use std::time::Duration;
+
+const SHOWN: usize = 3;
+/// The program has ended and its user is waiting.
+const TIME_LIMIT: Duration = Duration::from_millis(100);
+
+pub fn lines(set: &TraceSet) -> Vec<String> {
+    let mut lines = Vec::new();
+    let settings = Config::load(None).and_then(|config| config.check());
+    let settings =
+        settings.map_err(|error| lines.push(format!("no findings are suppressed: {error:#}")));
+    let mut options = settings.unwrap_or_default().options;
+    options.time_limit = Some(TIME_LIMIT);
+    let checked = set.check(&options);
+    for finding in checked.findings.iter().take(SHOWN) {
+        lines.extend([
+            headline(finding),
+            format!("  --> {}", place(&finding.sites[0])),
+        ]);
+    }
+    if checked.is_cut_short || !checked.findings.is_empty() {
+        let part = if checked.is_cut_short {
+            format!(" in the first {} calls", count(checked.calls))
+        } else {
+            String::new()
+        };
+        let path = command_line(&[set.members[0].path.display().to_string()]);
+        lines.push(format!(
+            "{}{part}; see all with `gputrace check {path}`",
+            totals(&checked)
+        ));
+    }
+    lines
+}
