@@ -3,29 +3,16 @@
 
 use std::{env, fs, path::PathBuf, process::Command};
 
-const SOURCES: [&str; 5] = [
-    "Cargo.toml",
-    "Cargo.lock",
-    "apis",
-    "formats/ring",
-    "interposer",
-];
+const SOURCES: [&str; 5] = ["Cargo.toml", "Cargo.lock", "apis", "formats/ring", "interposer"];
 const TARGET: &str = "x86_64-unknown-linux-gnu";
 
 fn main() {
-    SOURCES
-        .iter()
-        .for_each(|source| println!("cargo::rerun-if-changed={source}"));
+    SOURCES.iter().for_each(|source| println!("cargo::rerun-if-changed={source}"));
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("cargo sets OUT_DIR"));
     // Beside the profiles' folders, so that they all share one build of it.
-    let profile = out
-        .ancestors()
-        .find(|folder| folder.ends_with("build"))
-        .and_then(|build| build.parent());
-    let folder = profile
-        .and_then(|profile| profile.parent())
-        .unwrap_or(&out)
-        .join("preload-build");
+    let profile =
+        out.ancestors().find(|folder| folder.ends_with("build")).and_then(|build| build.parent());
+    let folder = profile.and_then(|profile| profile.parent()).unwrap_or(&out).join("preload-build");
 
     let status = Command::new(env::var_os("CARGO").expect("cargo sets CARGO"))
         .args([
@@ -48,15 +35,8 @@ fn main() {
         .expect("cargo runs");
     assert!(status.success(), "the preloaded library did not build");
 
-    let library = fs::read(
-        folder
-            .join(TARGET)
-            .join("preload/libgputrace_interposer.so"),
-    )
-    .expect("the library was just built");
-    println!(
-        "cargo::rustc-env=LIBRARY_CHECKSUM={:08x}",
-        crc32fast::hash(&library)
-    );
+    let library = fs::read(folder.join(TARGET).join("preload/libgputrace_interposer.so"))
+        .expect("the library was just built");
+    println!("cargo::rustc-env=LIBRARY_CHECKSUM={:08x}", crc32fast::hash(&library));
     fs::write(out.join("libgputrace.so"), library).expect("OUT_DIR is writable");
 }

@@ -17,7 +17,7 @@ const BAD_INPUT: u8 = 2;
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Examples:\n  gputrace run ./app\n  gputrace report app.gtrace\n  gputrace dump app.gtrace"
+    after_help = "Examples:\n  gputrace run ./app\n  gputrace report app.gtrace\n  gputrace dump app.gtrace\n  gputrace export app.gtrace --format perfetto -o app.pftrace"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -38,6 +38,7 @@ fn main() -> ExitCode {
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
     error
-        .downcast_ref::<io::Error>()
-        .is_some_and(|error| error.kind() == io::ErrorKind::BrokenPipe)
+        .chain()
+        .filter_map(|cause| cause.downcast_ref::<io::Error>())
+        .any(|error| error.kind() == io::ErrorKind::BrokenPipe)
 }

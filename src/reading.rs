@@ -126,8 +126,6 @@ fn result(text: &str) -> Result<ResultFilter, &'static str> {
         "ok" | "success" => ResultFilter::Succeeded,
         "failed" | "error" => ResultFilter::Failed,
         "unfinished" => ResultFilter::Unfinished,
-        other => other
-            .parse()
-            .map_or(ResultFilter::Named(text), ResultFilter::Code),
+        other => other.parse().map_or(ResultFilter::Named(text), ResultFilter::Code),
     })
 }

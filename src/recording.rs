@@ -76,25 +76,16 @@ impl Recording {
             device: self.device,
             backtrace: self.backtrace,
         };
-        let flight_recorder = self.flight_recorder.map(|bytes| FlightRecorder {
-            bytes,
-            save_if_slower: self.save_if_slower,
-        });
-        Options {
-            output,
-            filter,
-            clock: self.clock,
-            flight_recorder,
-        }
+        let flight_recorder = self
+            .flight_recorder
+            .map(|bytes| FlightRecorder { bytes, save_if_slower: self.save_if_slower });
+        Options { output, filter, clock: self.clock, flight_recorder }
     }
 }
 
 pub fn api_parser() -> impl TypedValueParser<Value = Api> {
     let named = |name: String| {
-        Api::ALL
-            .into_iter()
-            .find(|api| api.name().eq_ignore_ascii_case(&name))
-            .ok_or("no such API")
+        Api::ALL.into_iter().find(|api| api.name().eq_ignore_ascii_case(&name)).ok_or("no such API")
     };
     PossibleValuesParser::new(Api::ALL.map(Api::name)).try_map(named)
 }
@@ -104,9 +95,8 @@ fn function_pattern(pattern: &str) -> Result<String> {
     let pattern = pattern.trim();
     let names = || (0..gputrace_tables::count()).map(|id| gputrace_tables::name(FunctionId(id)));
     if !names().any(|name| Filter::matches(pattern, name)) {
-        let nearest = names()
-            .min_by_key(|name| strsim::levenshtein(pattern, name))
-            .unwrap_or_default();
+        let nearest =
+            names().min_by_key(|name| strsim::levenshtein(pattern, name)).unwrap_or_default();
         bail!("it matches no function; the nearest is `{nearest}`");
     }
     Ok(pattern.to_owned())

@@ -17,20 +17,16 @@ fn intact() -> (Vec<u8>, Vec<usize>) {
         script.call("cudaMalloc", json!({"devPtr": 0x1000, "size": size}));
     }
     let bytes = script.bytes();
-    let starts: Vec<_> = (0..bytes.len())
-        .filter(|at| bytes[*at..].starts_with(b"\xc7gck"))
-        .collect();
+    let starts: Vec<_> =
+        (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"\xc7gck")).collect();
     assert_eq!(starts.len(), 6);
     (bytes, starts)
 }
 
 fn report_and_dump(scratch: &Scratch, bytes: &[u8]) -> [Outcome; 2] {
     fs::write(scratch.path("bad.gtrace"), bytes).unwrap();
-    ["report", "dump"].map(|command| {
-        gputrace([command, "bad.gtrace"])
-            .current_dir(scratch.root())
-            .run()
-    })
+    ["report", "dump"]
+        .map(|command| gputrace([command, "bad.gtrace"]).current_dir(scratch.root()).run())
 }
 
 #[track_caller]
@@ -55,10 +51,7 @@ fn assert_keeps(bytes: &[u8], calls: u64, statement: &str) {
     let trace = Trace::new(scratch.path("bad.gtrace"));
     let report = trace.report();
     assert_eq!((report.total_calls, report.complete), (calls, false));
-    assert_eq!(
-        trace.read("dump", &["--format", "jsonl"]).lines().count() as u64,
-        calls
-    );
+    assert_eq!(trace.read("dump", &["--format", "jsonl"]).lines().count() as u64, calls);
 }
 
 #[test]

@@ -65,17 +65,12 @@ fn command(scratch: &Scratch, name: &str) -> Cmd {
         .env("POCL_MEMORY_LIMIT", "1")
         .timeout(Duration::from_secs(300));
     let env = programs[name]["env"].as_object().into_iter().flatten();
-    env.fold(command, |command, (name, value)| {
-        command.env(name, value.as_str().unwrap())
-    })
+    env.fold(command, |command, (name, value)| command.env(name, value.as_str().unwrap()))
 }
 
 /// Drops the digits from lines that report a measurement.
 fn mask_timings(output: &str) -> Vec<String> {
-    let mask = |line: &str| match ["latency", "frequency"]
-        .iter()
-        .any(|word| line.contains(word))
-    {
+    let mask = |line: &str| match ["latency", "frequency"].iter().any(|word| line.contains(word)) {
         true => line.replace(|c: char| c.is_ascii_digit(), ""),
         false => line.to_owned(),
     };
@@ -86,22 +81,12 @@ fn mask_timings(output: &str) -> Vec<String> {
 fn compare(scratch: &Scratch, command: Cmd, witness: Witness, typical: &str) -> Trace {
     // First, because it also fills PoCL's kernel cache, and compiling prints warnings.
     let expected = witness.count(scratch, &command);
-    assert!(
-        expected.contains_key(typical),
-        "{typical} was never called: {expected:#?}"
-    );
+    assert!(expected.contains_key(typical), "{typical} was never called: {expected:#?}");
 
     let plain = command.run().success();
     let traced = command.traced().success();
-    assert_eq!(
-        mask_timings(&traced.outcome.stdout),
-        mask_timings(&plain.stdout)
-    );
-    assert!(
-        traced.outcome.stderr.starts_with(&plain.stderr),
-        "{}\n{plain}",
-        traced.outcome
-    );
+    assert_eq!(mask_timings(&traced.outcome.stdout), mask_timings(&plain.stdout));
+    assert!(traced.outcome.stderr.starts_with(&plain.stderr), "{}\n{plain}", traced.outcome);
     assert_eq!(traced.trace.counts(), expected, "gputrace is on the left");
     traced.trace
 }
@@ -109,51 +94,27 @@ fn compare(scratch: &Scratch, command: Cmd, witness: Witness, typical: &str) -> 
 #[test]
 fn clinfo() {
     let scratch = Scratch::new();
-    let trace = compare(
-        &scratch,
-        command(&scratch, "clinfo"),
-        Witness::Gdb,
-        "clGetDeviceInfo",
-    );
+    let trace = compare(&scratch, command(&scratch, "clinfo"), Witness::Gdb, "clGetDeviceInfo");
     let names = trace.calls_to("clGetPlatformInfo");
-    assert!(
-        names
-            .iter()
-            .any(|call| call.args["param_value"] == "Portable Computing Language")
-    );
+    assert!(names.iter().any(|call| call.args["param_value"] == "Portable Computing Language"));
 }
 
 #[test]
 fn clpeak() {
     let scratch = Scratch::new();
-    compare(
-        &scratch,
-        command(&scratch, "clpeak"),
-        Witness::Uftrace,
-        "clEnqueueNDRangeKernel",
-    );
+    compare(&scratch, command(&scratch, "clpeak"), Witness::Uftrace, "clEnqueueNDRangeKernel");
 }
 
 #[test]
 fn clblast() {
     let scratch = Scratch::new();
-    compare(
-        &scratch,
-        command(&scratch, "clblast"),
-        Witness::Gdb,
-        "clEnqueueNDRangeKernel",
-    );
+    compare(&scratch, command(&scratch, "clblast"), Witness::Gdb, "clEnqueueNDRangeKernel");
 }
 
 #[test]
 fn pyopencl() {
     let scratch = Scratch::new();
-    let trace = compare(
-        &scratch,
-        command(&scratch, "pyopencl"),
-        Witness::Gdb,
-        "clSetKernelArg",
-    );
+    let trace = compare(&scratch, command(&scratch, "pyopencl"), Witness::Gdb, "clSetKernelArg");
     let empty_buffer = trace.calls_to("clCreateBuffer").pop().unwrap();
     assert_eq!(empty_buffer.args["size"], 0);
     assert_eq!(empty_buffer.args["errcode_ret"], "CL_INVALID_BUFFER_SIZE");
@@ -170,18 +131,10 @@ fn opencv() {
 #[test]
 fn ffmpeg() {
     let scratch = Scratch::new();
-    let trace = compare(
-        &scratch,
-        command(&scratch, "ffmpeg"),
-        Witness::Gdb,
-        "clEnqueueMapImage",
-    );
+    let trace = compare(&scratch, command(&scratch, "ffmpeg"), Witness::Gdb, "clEnqueueMapImage");
     let luma = &trace.calls_to("clEnqueueMapImage")[0];
     assert_eq!(luma.args["map_flags"], "CL_MAP_READ");
     assert_eq!(luma.args["origin"], json!([0, 0, 0]));
     assert_eq!(luma.args["region"], json!([64, 64, 1]));
-    assert_eq!(
-        trace.calls_to("clEnqueueUnmapMemObject")[0].args["mapped_ptr"],
-        luma.result
-    );
+    assert_eq!(trace.calls_to("clEnqueueUnmapMemObject")[0].args["mapped_ptr"], luma.result);
 }

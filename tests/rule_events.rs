@@ -13,25 +13,16 @@ const HOST: u64 = 0x5500_0000_0000;
 
 /// "rule: message" of each error and warning.
 fn alarms(script: &Script) -> Vec<String> {
-    let set = TraceSet::new(vec![Member::new(
-        "app.gtrace".into(),
-        script.trace(),
-        false,
-    )]);
+    let set = TraceSet::new(vec![Member::new("app.gtrace".into(), script.trace(), false)]);
     let findings = set.check(&Options::default()).findings.into_iter();
     let serious = findings.filter(|finding| finding.severity > Severity::Advice);
-    serious
-        .map(|finding| format!("{}: {}", finding.rule.name, finding.message))
-        .collect()
+    serious.map(|finding| format!("{}: {}", finding.rule.name, finding.message)).collect()
 }
 
 #[track_caller]
 fn assert_rules(script: &Script, expected: &[&str]) {
     let alarms = alarms(script);
-    let rules: Vec<_> = alarms
-        .iter()
-        .map(|alarm| alarm.split(':').next().unwrap())
-        .collect();
+    let rules: Vec<_> = alarms.iter().map(|alarm| alarm.split(':').next().unwrap()).collect();
     assert_eq!(rules, expected, "{alarms:#?}");
 }
 
@@ -40,10 +31,7 @@ fn malloc(script: &mut Script, address: u64, size: u64) {
 }
 
 fn fill(script: &mut Script, address: u64, count: u64, stream: u64) {
-    script.call(
-        "cudaMemsetAsync",
-        json!({"devPtr": address, "count": count, "stream": stream}),
-    );
+    script.call("cudaMemsetAsync", json!({"devPtr": address, "count": count, "stream": stream}));
 }
 
 /// Streams 16 and 32, neither of which waits for the default stream, event 64, and 4096 bytes at `A`.
@@ -51,21 +39,14 @@ fn two_streams() -> Script {
     let mut script = Script::new();
     malloc(&mut script, A, 4096);
     for stream in [16, 32] {
-        script.call(
-            "cudaStreamCreateWithFlags",
-            json!({"pStream": stream, "flags": 1}),
-        );
+        script.call("cudaStreamCreateWithFlags", json!({"pStream": stream, "flags": 1}));
     }
     script.call("cudaEventCreate", json!({"event": 64}));
     script
 }
 
 fn library(script: &mut Script, api: Api, major: u16, minor: u16) {
-    let release = Some(Release {
-        major,
-        minor,
-        build: 0,
-    });
+    let release = Some(Release { major, minor, build: 0 });
     script.fact(Fact::Library(Library {
         api,
         path: api.name().into(),
@@ -82,40 +63,27 @@ fn an_old_driver_is_told_from_none_and_from_a_compatible_one() {
         library(&mut script, Api::Cudart, 13, 2);
         script.call("cudaDriverGetVersion", json!({"driverVersion": version}));
         for _ in 0..3 {
-            script
-                .call("cudaMalloc", json!({"devPtr": A, "size": 64}))
-                .status(status);
+            script.call("cudaMalloc", json!({"devPtr": A, "size": 64})).status(status);
         }
         alarms(&script)
     };
     let returned = "so cudaMalloc returned cudaErrorInsufficientDriver";
     assert_eq!(
         on_driver(12040, 35),
-        [format!(
-            "old-driver: the driver is for CUDA 12.4 and the runtime is 13.2, {returned}"
-        )]
+        [format!("old-driver: the driver is for CUDA 12.4 and the runtime is 13.2, {returned}")]
     );
-    assert_eq!(
-        on_driver(0, 35),
-        [format!("no-driver: there is no NVIDIA driver, {returned}")]
-    );
+    assert_eq!(on_driver(0, 35), [format!("no-driver: there is no NVIDIA driver, {returned}")]);
     assert_eq!(on_driver(13000, 0), [""; 0]);
 }
 
 #[test]
 fn a_call_newer_than_its_platform() {
-    for (version, expected) in [
-        ("OpenCL 1.2 CUDA", &["opencl-version"][..]),
-        ("OpenCL 3.0 CUDA", &[]),
-    ] {
+    for (version, expected) in
+        [("OpenCL 1.2 CUDA", &["opencl-version"][..]), ("OpenCL 3.0 CUDA", &[])]
+    {
         let mut script = Script::new();
-        script.fact(Fact::Platform {
-            name: "Vendor".into(),
-            version: version.into(),
-        });
-        script
-            .call("clCreateCommandQueueWithProperties", json!({}))
-            .returns(16);
+        script.fact(Fact::Platform { name: "Vendor".into(), version: version.into() });
+        script.call("clCreateCommandQueueWithProperties", json!({})).returns(16);
         assert_rules(&script, expected);
     }
 }
@@ -137,18 +105,12 @@ fn a_stray_context_on_the_first_of_two_devices() {
 #[test]
 fn a_fault_is_blamed_on_unfinished_work_and_its_flood_is_one_finding() {
     let mut script = two_streams();
-    script
-        .call("cudaLaunchKernel", json!({"stream": 16}))
-        .kernel("innocent");
-    script
-        .call("cudaLaunchKernel", json!({"stream": 32}))
-        .kernel("guilty");
+    script.call("cudaLaunchKernel", json!({"stream": 16})).kernel("innocent");
+    script.call("cudaLaunchKernel", json!({"stream": 32})).kernel("guilty");
     script.call("cudaStreamSynchronize", json!({"stream": 16}));
     script.call("cudaDriverGetVersion", json!({})).status(700);
     for _ in 0..5 {
-        script
-            .call("cudaMemset", json!({"devPtr": A, "count": 9999}))
-            .status(700);
+        script.call("cudaMemset", json!({"devPtr": A, "count": 9999})).status(700);
     }
     let expected = "device-fault: kernel `guilty` faulted on the device, and cudaDriverGetVersion returned \
         cudaErrorIllegalAddress later; later calls that failed because of it: 5";
@@ -215,14 +177,8 @@ fn an_address_that_another_thread_is_given_during_its_free_is_live() {
         .at(10_000)
         .took(9_000);
     script.call("cudaFree", json!({"devPtr": A})).at(11_000);
-    script
-        .call("cudaMemset", json!({"devPtr": A, "count": 4096}))
-        .thread(101)
-        .at(30_000);
-    script
-        .call("cudaFree", json!({"devPtr": A}))
-        .thread(101)
-        .at(40_000);
+    script.call("cudaMemset", json!({"devPtr": A, "count": 4096})).thread(101).at(30_000);
+    script.call("cudaFree", json!({"devPtr": A})).thread(101).at(40_000);
     assert_rules(&script, &[]);
 }
 
@@ -241,22 +197,14 @@ fn npp_takes_every_kind_of_memory_that_the_device_reaches() {
         ("cuMemAddressReserve", json!({"ptr": A, "size": 512})),
         ("cudaIpcOpenMemHandle", json!({"devPtr": A})),
         ("cudaGetSymbolAddress", json!({"devPtr": A})),
-        (
-            "cudaGraphAddMemAllocNode",
-            json!({"nodeParams": {"dptr": A, "bytesize": 512}}),
-        ),
+        ("cudaGraphAddMemAllocNode", json!({"nodeParams": {"dptr": A, "bytesize": 512}})),
     ];
     for (name, args) in sources {
         assert_rules(&on(&|script| _ = script.call(name, args.clone())), &[]);
     }
     let device = |pageable| {
         let attributes = vec![("pageable_memory_access".into(), pageable)];
-        Fact::Device(Device {
-            api: Api::Cuda,
-            id: 0,
-            name: "GPU".into(),
-            attributes,
-        })
+        Fact::Device(Device { api: Api::Cuda, id: 0, name: "GPU".into(), attributes })
     };
     assert_rules(&on(&|script| script.fact(device(1))), &[]);
     assert_rules(&on(&|script| script.fact(device(0))), &["npp-host-pointer"]);
@@ -272,11 +220,7 @@ fn npp_sizes_follow_from_the_names() {
             json!({"pSrc1": B, "pSrc2": B, "nLength": 99, "pDst": B + 4088, "pDeviceBuffer": B}),
             0,
         ),
-        (
-            "nppsConvert_8s32f",
-            json!({"pSrc": B, "pDst": A, "nLength": 100}),
-            400,
-        ),
+        ("nppsConvert_8s32f", json!({"pSrc": B, "pDst": A, "nLength": 100}), 400),
         (
             "nppiAdd_32f_C3R",
             json!({"pSrc1": B, "nSrc1Step": 192, "pSrc2": B, "nSrc2Step": 192, "pDst": A, "nDstStep": 256, "oSizeROI": roi}),
@@ -322,20 +266,14 @@ fn npp_sizes_follow_from_the_names() {
 #[test]
 fn probing_and_trying_again_are_no_failures() {
     let mut script = two_streams();
-    script
-        .call("cudaPointerGetAttributes", json!({"ptr": HOST}))
-        .status(1);
+    script.call("cudaPointerGetAttributes", json!({"ptr": HOST})).status(1);
     script.call("cudaGetLastError", json!({})).status(1);
     script.call("cudaEventRecord", json!({"event": 64}));
     for status in [600, 600, 0] {
-        script
-            .call("cudaEventElapsedTime", json!({"start": 64, "end": 64}))
-            .status(status);
+        script.call("cudaEventElapsedTime", json!({"start": 64, "end": 64})).status(status);
     }
     for status in [2, 0] {
-        script
-            .call("cudaMalloc", json!({"devPtr": B, "size": 64}))
-            .status(status);
+        script.call("cudaMalloc", json!({"devPtr": B, "size": 64})).status(status);
     }
     fill(&mut script, B, 64, 0);
     script.call("cudaFree", json!({"devPtr": B})).status(4);
@@ -348,23 +286,13 @@ fn a_rule_that_lacks_its_history_is_silent_and_listed() {
         ("a filter left calls out", |script| {
             script.run.filter.exclude = vec!["cudaMalloc*".into()]
         }),
-        ("a filter left calls out", |script| {
-            script.run.filter.apis = vec![Api::Npp]
-        }),
-        ("only a part of the run was recorded", |script| {
-            script.run.filter.delay_ns = 1
-        }),
+        ("a filter left calls out", |script| script.run.filter.apis = vec![Api::Npp]),
+        ("only a part of the run was recorded", |script| script.run.filter.delay_ns = 1),
         ("the flight recorder discarded older calls", |script| {
             script.event(Event::Saved { discarded_calls: 9 })
         }),
         ("calls were lost", |script| {
-            script.event(Event::Lost(
-                ProcessId(1),
-                Loss {
-                    calls: 1,
-                    ..Loss::default()
-                },
-            ))
+            script.event(Event::Lost(ProcessId(1), Loss { calls: 1, ..Loss::default() }))
         }),
     ];
     for (reason, spoil) in spoilers {
@@ -373,21 +301,9 @@ fn a_rule_that_lacks_its_history_is_silent_and_listed() {
         assert_rules(&script, &["npp-host-pointer", "npp-null-pointer"]);
         spoil(&mut script);
         assert_rules(&script, &["npp-null-pointer"]);
-        let set = TraceSet::new(vec![Member::new(
-            "app.gtrace".into(),
-            script.trace(),
-            false,
-        )]);
+        let set = TraceSet::new(vec![Member::new("app.gtrace".into(), script.trace(), false)]);
         let skipped = set.check(&Options::default()).not_checked;
-        let listed = skipped
-            .iter()
-            .find(|skipped| skipped.reason == reason)
-            .unwrap();
-        assert!(
-            listed
-                .rules
-                .iter()
-                .any(|rule| rule.name == "npp-host-pointer")
-        );
+        let listed = skipped.iter().find(|skipped| skipped.reason == reason).unwrap();
+        assert!(listed.rules.iter().any(|rule| rule.name == "npp-host-pointer"));
     }
 }

@@ -27,63 +27,36 @@ fn is_noise(finding: &Finding, planted: &[&Planted]) -> bool {
 #[track_caller]
 fn assert_found(planted: &[&Planted], checked: &Checked) {
     for planted in planted {
-        let found = checked
-            .findings
-            .iter()
-            .filter(|finding| planted.is(finding));
+        let found = checked.findings.iter().filter(|finding| planted.is(finding));
         assert_eq!(found.count(), 1, "{planted:?} in {:#?}", checked.findings);
     }
     for finding in checked.errors_and_warnings() {
         let is_meant = |planted: &&Planted| {
             planted.is(finding) || (finding.rule == "device-fault" && planted.is_where(finding))
         };
-        assert!(
-            planted.iter().any(is_meant),
-            "besides {planted:?}: {finding:#?}"
-        );
+        assert!(planted.iter().any(is_meant), "besides {planted:?}: {finding:#?}");
     }
 }
 
 #[track_caller]
 fn assert_clean(planted: &[&Planted], checked: &Checked) {
-    let findings: Vec<_> = checked
-        .findings
-        .iter()
-        .filter(|finding| !is_noise(finding, planted))
-        .collect();
-    assert!(
-        findings.is_empty(),
-        "the fixed twin of {planted:?}: {findings:#?}"
-    );
+    let findings: Vec<_> =
+        checked.findings.iter().filter(|finding| !is_noise(finding, planted)).collect();
+    assert!(findings.is_empty(), "the fixed twin of {planted:?}: {findings:#?}");
 }
 
 fn run_pairs(file: &str, flags: &[String], adjust: impl Fn(&Scratch, Cmd) -> Cmd) {
     let scratch = Scratch::new();
-    let flags = flags
-        .iter()
-        .map(String::as_str)
-        .chain(["-std=c++17", "-O0"]);
+    let flags = flags.iter().map(String::as_str).chain(["-std=c++17", "-O0"]);
     let program = scratch.compile(format!("rules/{file}"), flags);
     for planted in Planted::all_in(file) {
-        let options: &[&str] = if planted.rule == "low-utilization" {
-            &["--device"]
-        } else {
-            &[]
-        };
+        let options: &[&str] = if planted.rule == "low-utilization" { &["--device"] } else { &[] };
         let trace = |twin| {
-            adjust(
-                &scratch,
-                scratch
-                    .command(&program)
-                    .args([planted.case.as_str(), twin]),
-            )
-            .traced_with(options)
+            adjust(&scratch, scratch.command(&program).args([planted.case.as_str(), twin]))
+                .traced_with(options)
         };
         // First, because it also fills PoCL's kernel cache.
-        assert_clean(
-            &[&planted],
-            &check(trace("fixed").success().trace.path(), &[]),
-        );
+        assert_clean(&[&planted], &check(trace("fixed").success().trace.path(), &[]));
         assert_found(&[&planted], &check(trace("bug").trace.path(), &[]));
     }
 }
@@ -109,15 +82,11 @@ fn opencl_speed() {
 
 #[test]
 fn no_driver() {
-    run_pairs(
-        "no_driver.cpp",
-        &Cuda::V13.flags(&["cudart"]),
-        |scratch, command| {
-            // The loader gives up at this file, even on a machine that has a driver.
-            fs::write(scratch.path("libcuda.so.1"), "").unwrap();
-            command.env("LD_LIBRARY_PATH", scratch.root())
-        },
-    );
+    run_pairs("no_driver.cpp", &Cuda::V13.flags(&["cudart"]), |scratch, command| {
+        // The loader gives up at this file, even on a machine that has a driver.
+        fs::write(scratch.path("libcuda.so.1"), "").unwrap();
+        command.env("LD_LIBRARY_PATH", scratch.root())
+    });
 }
 
 #[test]
@@ -143,10 +112,8 @@ fn recorded_on_a_gpu() {
 fn nested_calls_add_no_findings() {
     for program in ["cuda_memory", "npp"] {
         let [folded, nested] = ["bug", "nested"].map(|kind| {
-            let checked = check(
-                &repo_path(format!("tests/fixtures/rules/{program}.{kind}.gtrace")),
-                &[],
-            );
+            let checked =
+                check(&repo_path(format!("tests/fixtures/rules/{program}.{kind}.gtrace")), &[]);
             let findings = checked.errors_and_warnings().into_iter();
             findings
                 .map(|finding| (finding.rule.clone(), finding.sites[0].line, finding.count))
@@ -159,14 +126,7 @@ fn nested_calls_add_no_findings() {
 
 #[test]
 fn every_rule_has_a_pair() {
-    let planted = sources()
-        .flat_map(|file| Planted::all_in(&file))
-        .map(|planted| planted.rule);
+    let planted = sources().flat_map(|file| Planted::all_in(&file)).map(|planted| planted.rule);
     let tested: BTreeSet<_> = planted.chain(WRITTEN.map(String::from)).collect();
-    assert_eq!(
-        tested,
-        gputrace_analyzer::rules::all()
-            .map(|rule| rule.name.to_owned())
-            .collect()
-    );
+    assert_eq!(tested, gputrace_analyzer::rules::all().map(|rule| rule.name.to_owned()).collect());
 }

@@ -29,9 +29,7 @@ fn setting(name: &str, default: u64) -> u64 {
 fn returned_calls(report: &Report, name: &str) -> u64 {
     let rows = report.json["calls"].as_array().unwrap();
     let row = rows.iter().find(|row| row["name"] == name);
-    row.map_or(0, |row| {
-        report.count(name) - row["unfinished"].as_u64().unwrap()
-    })
+    row.map_or(0, |row| report.count(name) - row["unfinished"].as_u64().unwrap())
 }
 
 /// Returns the number of calls in the trace.
@@ -50,9 +48,7 @@ fn round(program: &Path, victim: Victim, moment: Duration) -> u64 {
     signal(target, libc::SIGKILL);
     scratch.release("stop");
     if victim != Victim::Program {
-        wait_until("the program is done", || {
-            running.stdout().contains(" done\n").then_some(())
-        });
+        wait_until("the program is done", || running.stdout().contains(" done\n").then_some(()));
     }
     let outcome = running.wait();
     match victim {
@@ -61,12 +57,7 @@ fn round(program: &Path, victim: Victim, moment: Duration) -> u64 {
     }
 
     let report = command.trace().finished().report();
-    assert_eq!(
-        report.complete,
-        victim != Victim::Recorder,
-        "{}",
-        report.json
-    );
+    assert_eq!(report.complete, victim != Victim::Recorder, "{}", report.json);
     let progress = fs::read(scratch.path("progress")).unwrap();
     for (name, finished) in FUNCTIONS.into_iter().zip(progress.as_chunks().0) {
         let finished = u64::from_le_bytes(*finished);
@@ -77,10 +68,7 @@ fn round(program: &Path, victim: Victim, moment: Duration) -> u64 {
             Victim::Recorder => 0..=finished,
         };
         let recorded = returned_calls(&report, name);
-        assert!(
-            expected.contains(&recorded),
-            "{name}: {recorded} is not in {expected:?}"
-        );
+        assert!(expected.contains(&recorded), "{name}: {recorded} is not in {expected:?}");
     }
     report.total_calls
 }
@@ -91,12 +79,7 @@ fn kills_at_random_moments() {
     let scratch = Scratch::new();
     let program = scratch.compile("busy.c", ["-lOpenCL"]);
     let mut random = fastrand::Rng::with_seed(seed);
-    let victims = [
-        Victim::Program,
-        Victim::Recorder,
-        Victim::Program,
-        Victim::Launcher,
-    ];
+    let victims = [Victim::Program, Victim::Recorder, Victim::Program, Victim::Launcher];
     let mut calls = 0;
     for (number, victim) in (1..=rounds).zip(victims.into_iter().cycle()) {
         let moment = Duration::from_micros(random.u64(..LATEST_KILL_US));

@@ -19,9 +19,7 @@ pub fn align(members: &mut [Member]) -> Alignment {
         .iter()
         .map(|member| {
             let (run, sync) = (member.trace.run.as_ref()?, member.trace.syncs.first()?);
-            let first = boots
-                .entry((run.host.clone(), run.boot_id.clone()))
-                .or_insert(*sync);
+            let first = boots.entry((run.host.clone(), run.boot_id.clone())).or_insert(*sync);
             Some(
                 i128::from(first.unix_ns) - i128::from(first.monotonic_ns)
                     + i128::from(sync.monotonic_ns)
@@ -37,18 +35,10 @@ pub fn align(members: &mut [Member]) -> Alignment {
     let bounds: Option<Vec<u64>> = boots.values().map(|sync| sync.uncertainty_ns).collect();
     let two_largest = |mut bounds: Vec<u64>| {
         bounds.sort_unstable();
-        bounds
-            .into_iter()
-            .rev()
-            .take(2)
-            .fold(0, u64::saturating_add)
+        bounds.into_iter().rev().take(2).fold(0, u64::saturating_add)
     };
     Alignment {
         hosts: boots.len(),
-        uncertainty_ns: if boots.len() > 1 {
-            bounds.map(two_largest)
-        } else {
-            Some(0)
-        },
+        uncertainty_ns: if boots.len() > 1 { bounds.map(two_largest) } else { Some(0) },
     }
 }

@@ -30,10 +30,7 @@ pub struct Moment<'a> {
 
 impl<'a> ChunkCache<'a> {
     pub fn new(max_bytes: usize) -> Self {
-        ChunkCache {
-            max_bytes,
-            held: Mutex::default(),
-        }
+        ChunkCache { max_bytes, held: Mutex::default() }
     }
 
     fn held(&self) -> MutexGuard<'_, Held<'a>> {

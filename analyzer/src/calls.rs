@@ -8,12 +8,10 @@ use serde::Serialize;
 use std::collections::HashMap;
 
 /// Functions are told apart by name: two releases' signatures of one name make one row.
-pub(crate) type Name<'a> = (&'a str, Option<Api>);
+pub type Name<'a> = (&'a str, Option<Api>);
 
 pub(crate) fn name_of(function: Option<&Function>) -> Name<'_> {
-    function.map_or((UNKNOWN_FUNCTION, None), |function| {
-        (&function.name, Some(function.api))
-    })
+    function.map_or((UNKNOWN_FUNCTION, None), |function| (&function.name, Some(function.api)))
 }
 
 /// What the chunks' summaries say, which takes no time to add up.
@@ -55,28 +53,16 @@ impl<'a> CallStats<'a> {
 impl<'a> Query<'a> {
     /// Decodes only the chunks that the filter cuts through. Longest total first.
     pub fn call_totals(&self) -> Vec<CallTotals<'a>> {
-        let (whole, cut): (Vec<_>, Vec<_>) = self
-            .blocks(Track::Calls)
-            .partition(|block| self.filter.passes_whole(*block));
-        let summarised = whole.iter().flat_map(|block| {
-            block
-                .chunk
-                .summary
-                .subjects
-                .iter()
-                .map(|totals| (*block, *totals))
-        });
+        let (whole, cut): (Vec<_>, Vec<_>) =
+            self.blocks(Track::Calls).partition(|block| self.filter.passes_whole(*block));
+        let summarised = whole
+            .iter()
+            .flat_map(|block| block.chunk.summary.subjects.iter().map(|totals| (*block, *totals)));
         let counted = self.fold_blocks(cut.into_iter(), count, |all, more| all.extend(more));
         let mut rows = HashMap::<&str, CallTotals>::new();
         for (block, totals) in summarised.chain(counted) {
-            let (name, _) = name_of(
-                block
-                    .member
-                    .trace
-                    .catalog
-                    .functions
-                    .get(&FunctionId(totals.subject)),
-            );
+            let (name, _) =
+                name_of(block.member.trace.catalog.functions.get(&FunctionId(totals.subject)));
             let row = rows.entry(name).or_default();
             row.name = name;
             row.count += u64::from(totals.count);
@@ -92,13 +78,8 @@ impl<'a> Query<'a> {
 
     /// Reads every call that may pass. Longest total first.
     pub fn call_stats(&self) -> Vec<CallStats<'a>> {
-        let groups = self.group_by(Track::Calls, |block, call| {
-            Some(name_of(block.function(call)))
-        });
-        groups
-            .iter()
-            .map(|(name, stats)| CallStats::new(*name, stats))
-            .collect()
+        let groups = self.group_by(Track::Calls, |block, call| Some(name_of(block.function(call))));
+        groups.iter().map(|(name, stats)| CallStats::new(*name, stats)).collect()
     }
 }
 

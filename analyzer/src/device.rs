@@ -83,9 +83,7 @@ impl<'a> Query<'a> {
                         idle_gaps: Vec::new(),
                     });
                 let idle_ns = start_ns.saturating_sub(used.end_ns);
-                let place = used
-                    .idle_gaps
-                    .partition_point(|gap| gap.duration_ns >= idle_ns);
+                let place = used.idle_gaps.partition_point(|gap| gap.duration_ns >= idle_ns);
                 if idle_ns > 0 && place < GAPS_KEPT {
                     let span = chunk.spans.template(span.template);
                     let gap = IdleGap {

@@ -35,10 +35,7 @@ impl Latencies {
     pub(crate) fn record_batch(&mut self, batch: &Batch) {
         self.total_ns = self.total_ns.saturating_add(batch.total_ns);
         self.max_ns = self.max_ns.max(batch.max_ns);
-        batch
-            .values
-            .iter()
-            .for_each(|duration_ns| self.count_in(*duration_ns));
+        batch.values.iter().for_each(|duration_ns| self.count_in(*duration_ns));
         for &(duration_ns, count) in &batch.runs {
             self.count_many(duration_ns, count.into());
         }
@@ -72,20 +69,10 @@ impl Latencies {
 
     /// Each duration, to within 1%, with how often it occurred.
     pub fn counts(&self) -> impl Iterator<Item = (u64, u64)> {
-        let binned = self
-            .histogram
-            .iter()
-            .flat_map(|histogram| histogram.iter_recorded());
-        let binned = binned.map(|bin| {
-            (
-                bin.value_iterated_to().min(self.max_ns),
-                bin.count_at_value(),
-            )
-        });
-        self.exact
-            .iter()
-            .map(|duration_ns| (*duration_ns, 1))
-            .chain(binned)
+        let binned = self.histogram.iter().flat_map(|histogram| histogram.iter_recorded());
+        let binned =
+            binned.map(|bin| (bin.value_iterated_to().min(self.max_ns), bin.count_at_value()));
+        self.exact.iter().map(|duration_ns| (*duration_ns, 1)).chain(binned)
     }
 
     pub fn merge(&mut self, mut other: Latencies) {
@@ -97,16 +84,11 @@ impl Latencies {
         if let (Some(histogram), Some(more)) = (&mut self.histogram, other.histogram) {
             let _ = histogram.add(*more);
         }
-        other
-            .exact
-            .into_iter()
-            .for_each(|duration_ns| self.count_in(duration_ns));
+        other.exact.into_iter().for_each(|duration_ns| self.count_in(duration_ns));
     }
 
     pub fn count(&self) -> u64 {
-        self.histogram
-            .as_ref()
-            .map_or(self.exact.len() as u64, |histogram| histogram.len())
+        self.histogram.as_ref().map_or(self.exact.len() as u64, |histogram| histogram.len())
     }
 
     /// The smallest duration that at least this share of all are at or below.
@@ -118,11 +100,7 @@ impl Latencies {
         }
         let rank =
             ((share * self.exact.len() as f64).ceil() as usize).clamp(1, self.exact.len().max(1));
-        if self.exact.is_empty() {
-            0
-        } else {
-            *self.exact.clone().select_nth_unstable(rank - 1).1
-        }
+        if self.exact.is_empty() { 0 } else { *self.exact.clone().select_nth_unstable(rank - 1).1 }
     }
 
     pub fn distribution(&self) -> Distribution {
@@ -181,18 +159,19 @@ impl Batch {
             ((u64::from(dropped) << Self::PRECISION_BITS) + (value >> dropped)) as usize
         };
         let mut bins = vec![0u32; bin(self.max_ns) + 1];
-        self.values
-            .drain(..)
-            .for_each(|value| bins[bin(value)] += 1);
+        self.values.drain(..).for_each(|value| bins[bin(value)] += 1);
         for (bin, count) in (0u64..).zip(bins).filter(|(_, count)| *count > 0) {
             let dropped = (bin >> Self::PRECISION_BITS).saturating_sub(1);
-            self.runs
-                .push(((bin - (dropped << Self::PRECISION_BITS)) << dropped, count));
+            self.runs.push(((bin - (dropped << Self::PRECISION_BITS)) << dropped, count));
         }
     }
 
     pub fn count(&self) -> u64 {
         self.count
+    }
+
+    pub fn total_ns(&self) -> u64 {
+        self.total_ns
     }
 
     pub fn max_ns(&self) -> u64 {

@@ -18,9 +18,7 @@ pub struct KernelArgument<'a> {
 
 /// Whether calls to it can carry a kernel, which a chunk's summary does not say.
 pub(crate) fn may_launch(function: &Function) -> bool {
-    ["Launch", "Kernel", "EnqueueTask"]
-        .iter()
-        .any(|word| function.name.contains(word))
+    ["Launch", "Kernel", "EnqueueTask"].iter().any(|word| function.name.contains(word))
 }
 
 impl Member {
@@ -58,11 +56,7 @@ impl fmt::Display for KernelArgument<'_> {
                     f,
                     "{{{}{}}}",
                     words.join(", "),
-                    if self.bytes > MAX_ARGUMENT_BYTES {
-                        ", ..."
-                    } else {
-                        ""
-                    }
+                    if self.bytes > MAX_ARGUMENT_BYTES { ", ..." } else { "" }
                 )
             }
         }

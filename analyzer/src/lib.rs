@@ -9,8 +9,10 @@ mod device;
 pub mod effects;
 mod latencies;
 mod launches;
+mod memory;
 mod ordered;
 mod overview;
+mod profile;
 mod query;
 mod ranges;
 mod records;
@@ -28,8 +30,12 @@ pub use calls::{CallStats, CallTotals};
 pub use device::{DeviceUse, IdleGap};
 pub use latencies::{Distribution, Latencies};
 pub use launches::KernelArgument;
+pub use memory::{Level, MemoryUse, Owner};
 pub use ordered::InOrder;
 pub use overview::{Overview, UntracedPart, Version};
+pub use profile::{
+    Attributes, Build, DeviceModel, KernelResources, Lag, Profile, RankTimes, SiteStats, Transfers,
+};
 pub use query::{By, Entry, Filter, Groups, Label, Progress, Query, ResultFilter, Stats, Tally};
 pub use ranges::{Inside, RangeStats};
 pub use records::{CallRecord, Origin, RangeRecord, WorkRecord, show_id};

@@ -39,11 +39,8 @@ impl<'a, T: Send> InOrder<'a, T> {
         mut visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
     ) -> Result<(), E> {
         blocks.sort_by_key(Block::start_ns);
-        let (blocks, load, loaders) = (
-            &blocks,
-            &load,
-            crate::workers().min(MAX_LOADERS).min(blocks.len()),
-        );
+        let (blocks, load, loaders) =
+            (&blocks, &load, crate::workers().min(MAX_LOADERS).min(blocks.len()));
         std::thread::scope(|scope| {
             let start_loader = |first| {
                 let (sender, decoded) = sync_channel(0);
@@ -54,10 +51,7 @@ impl<'a, T: Send> InOrder<'a, T> {
                 decoded
             };
             let decoded: Vec<_> = (0..loaders).map(start_loader).collect();
-            let in_turn = decoded
-                .iter()
-                .cycle()
-                .map_while(|loader| loader.recv().ok());
+            let in_turn = decoded.iter().cycle().map_while(|loader| loader.recv().ok());
             let mut waiting = in_turn.flatten().peekable();
             let (mut open, mut free) = (Vec::new(), Vec::new());
             let mut queue = BinaryHeap::<Reverse<((u64, u8), usize)>>::new();
@@ -112,26 +106,15 @@ impl<'a, T: Send> InOrder<'a, T> {
             order.extend(0..spans.spans.len() as u32);
             order.sort_by_key(|index| key(&spans.spans[*index as usize]));
         }
-        Some(InOrder {
-            block,
-            prepared,
-            spans,
-            order,
-            next: 0,
-        })
+        Some(InOrder { block, prepared, spans, order, next: 0 })
     }
 
     #[inline]
     fn peek(&self) -> Option<((u64, u8), usize)> {
-        let index = self
-            .order
-            .get(self.next)
-            .map_or(self.next, |index| *index as usize);
-        self.spans.spans.get(index).map(|span| {
-            (
-                (self.block.member.offset_ns + span.start_ns, span.depth),
-                index,
-            )
-        })
+        let index = self.order.get(self.next).map_or(self.next, |index| *index as usize);
+        self.spans
+            .spans
+            .get(index)
+            .map(|span| ((self.block.member.offset_ns + span.start_ns, span.depth), index))
     }
 }

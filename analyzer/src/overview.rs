@@ -46,10 +46,7 @@ impl TraceSet {
         let mut untraced = BTreeMap::<_, BTreeSet<&str>>::new();
         for member in &self.members {
             let (trace, mut loss) = (&member.trace, Loss::default());
-            let cuda = trace
-                .processes
-                .values()
-                .find_map(|process| supported_cuda(&process.facts));
+            let cuda = trace.processes.values().find_map(|process| supported_cuda(&process.facts));
             for process in trace.processes.values() {
                 loss += process.loss;
                 overview.waited_ns = overview.waited_ns.saturating_add(process.waited_ns);
@@ -58,9 +55,7 @@ impl TraceSet {
                     match fact {
                         Fact::Library(library) => {
                             overview.apis_loaded.insert(library.api);
-                            overview
-                                .versions
-                                .extend(version_of(library, cuda.as_deref()));
+                            overview.versions.extend(version_of(library, cuda.as_deref()));
                             patched_bytes = patched_bytes.saturating_add(library.patched_bytes);
                         }
                         Fact::Platform { name, version } => {
@@ -86,18 +81,16 @@ impl TraceSet {
                 .chain(trace.finished_at_ns)
                 .max()
                 .unwrap_or(0);
-            overview.duration_ns = overview
-                .duration_ns
-                .max(member.offset_ns.saturating_add(last_ns));
+            overview.duration_ns =
+                overview.duration_ns.max(member.offset_ns.saturating_add(last_ns));
             overview.processes += trace
                 .processes
                 .values()
                 .map(|process| process.identity.pid)
                 .collect::<BTreeSet<_>>()
                 .len();
-            overview.discarded_calls = overview
-                .discarded_calls
-                .saturating_add(trace.discarded_calls);
+            overview.discarded_calls =
+                overview.discarded_calls.saturating_add(trace.discarded_calls);
             overview.loss += loss;
             overview.gaps.extend(
                 gaps(member, loss)
@@ -119,10 +112,7 @@ impl TraceSet {
 fn gaps(member: &Member, loss: Loss) -> Vec<String> {
     let unfinished = member.trace.finished_at_ns.is_none();
     let reasons = [
-        (
-            unfinished && member.is_growing,
-            "it is still being recorded".to_owned(),
-        ),
+        (unfinished && member.is_growing, "it is still being recorded".to_owned()),
         (
             unfinished && !member.is_growing,
             "its end is missing: the recorder was killed, the disk was full, or the file was cut"
@@ -157,10 +147,7 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
             ),
         ),
     ];
-    let problems = member
-        .problems()
-        .into_iter()
-        .map(|problem| problem.to_string());
+    let problems = member.problems().into_iter().map(|problem| problem.to_string());
     reasons
         .into_iter()
         .filter_map(|(applies, reason)| applies.then_some(reason))
@@ -170,30 +157,18 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
 
 /// The newest CUDA that the driver supports, which is known once the program has opened a device.
 fn supported_cuda(facts: &[Fact]) -> Option<String> {
-    let devices = facts.iter().filter_map(|fact| {
-        if let Fact::Device(device) = fact {
-            Some(device)
-        } else {
-            None
-        }
-    });
-    let (_, version) = devices
-        .flat_map(|device| &device.attributes)
-        .find(|(name, _)| name == "driver_version")?;
+    let devices = facts
+        .iter()
+        .filter_map(|fact| if let Fact::Device(device) = fact { Some(device) } else { None });
+    let (_, version) =
+        devices.flat_map(|device| &device.attributes).find(|(name, _)| name == "driver_version")?;
     Some(format!("CUDA {}.{}", version / 1000, version % 1000 / 10))
 }
 
 fn version_of(library: &Library, supported_cuda: Option<&str>) -> Option<Version> {
     let version = match (library.api, library.release) {
         (Api::Cudart, Some(Release { major, minor, .. })) => format!("{major}.{minor}"),
-        (
-            Api::Npp,
-            Some(Release {
-                major,
-                minor,
-                build,
-            }),
-        ) => format!("{major}.{minor}.{build}"),
+        (Api::Npp, Some(Release { major, minor, build })) => format!("{major}.{minor}.{build}"),
         (Api::Cuda, _) => {
             let driver = library
                 .path
@@ -207,9 +182,5 @@ fn version_of(library: &Library, supported_cuda: Option<&str>) -> Option<Version
         }
         _ => return None,
     };
-    Some(Version {
-        api: library.api,
-        name: library.api.title().to_owned(),
-        version,
-    })
+    Some(Version { api: library.api, name: library.api.title().to_owned(), version })
 }

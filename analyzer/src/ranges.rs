@@ -39,8 +39,7 @@ impl<'a> Query<'a> {
         }
         let [calls, device] = [Track::Calls, Track::Device].map(|track| {
             self.fold_blocks(
-                self.blocks(track)
-                    .filter(|block| self.covers.exist_for(*block)),
+                self.blocks(track).filter(|block| self.covers.exist_for(*block)),
                 |inside: &mut ByName, block, spans| self.add_inside(inside, block, spans),
                 |inside, more| {
                     more.into_iter()
@@ -63,19 +62,11 @@ impl<'a> Query<'a> {
             return;
         }
         let tids: Vec<_> = spans.templates().map(|span| span.key.tid).collect();
-        let outermost = spans
-            .spans
-            .iter()
-            .enumerate()
-            .filter(|(_, span)| span.depth == 0);
+        let outermost = spans.spans.iter().enumerate().filter(|(_, span)| span.depth == 0);
         // Each span's thread and moment, and the durations up to and including its own.
         let mut running: Vec<_> = outermost
             .map(|(index, span)| {
-                (
-                    tids[span.template as usize],
-                    cause_ns(spans, index),
-                    span.duration_ns,
-                )
+                (tids[span.template as usize], cause_ns(spans, index), span.duration_ns)
             })
             .collect();
         running.sort_unstable();

@@ -81,19 +81,19 @@ pub fn show_id(api: Api, id: u64) -> String {
 }
 
 impl WorkRecord<'_> {
+    /// The stream, and for CUDA its device too.
+    pub fn place(&self) -> String {
+        match self.api {
+            Api::OpenCl => self.stream_title(),
+            _ => format!("device {}, {}", self.device, self.stream_title()),
+        }
+    }
+
     /// `stream 7`, `stream 7 (loader)` or `queue 0x55d0`.
     pub fn stream_title(&self) -> String {
-        let noun = if self.api == Api::OpenCl {
-            "queue"
-        } else {
-            "stream"
-        };
+        let noun = if self.api == Api::OpenCl { "queue" } else { "stream" };
         let name = self.stream_name.map(|name| format!(" ({name})"));
-        format!(
-            "{noun} {}{}",
-            show_id(self.api, self.stream),
-            name.unwrap_or_default()
-        )
+        format!("{noun} {}{}", show_id(self.api, self.stream), name.unwrap_or_default())
     }
 }
 
@@ -110,10 +110,7 @@ impl<'a> Block<'a> {
     pub fn call_record<'t>(&self, call: &Template<'t>) -> CallRecord<'a, 't> {
         let (function, decoded) = self.member.decode(call).unzip();
         let (args, result) = decoded.map(|call| (call.args, call.result)).unzip();
-        let (name, run) = (
-            function.map(|function| function.name.as_str()),
-            &self.member.trace.run,
-        );
+        let (name, run) = (function.map(|function| function.name.as_str()), &self.member.trace.run);
         let mut backtraced = run.iter().flat_map(|run| &run.filter.backtrace);
         let has_stack =
             backtraced.any(|pattern| Filter::matches(pattern, name.unwrap_or_default()));
@@ -127,11 +124,7 @@ impl<'a> Block<'a> {
             result: result.unwrap_or(Value::Absent),
             args,
             site: self.location(call),
-            stack: if has_stack {
-                self.stack(call)
-            } else {
-                Vec::new()
-            },
+            stack: if has_stack { self.stack(call) } else { Vec::new() },
             kernel: self.kernel(call).map(|kernel| kernel.name.as_str()),
             kernel_args: self.member.kernel_arguments(call),
         }

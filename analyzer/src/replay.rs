@@ -36,10 +36,7 @@ pub struct SetArgument<'a> {
 }
 
 pub fn launches(function: &Function) -> bool {
-    matches!(
-        function.name.as_str(),
-        "clEnqueueNDRangeKernel" | "clEnqueueTask"
-    )
+    matches!(function.name.as_str(), "clEnqueueNDRangeKernel" | "clEnqueueTask")
 }
 
 pub fn changes_arguments(function: &Function) -> bool {
@@ -54,38 +51,19 @@ pub fn steps(block: Block, spans: &Spans) -> Vec<Option<Step>> {
     let step = |call: Template| {
         let function = block.function(&call)?;
         let takes_effect = changes_arguments(function) && call.returned() && !block.failed(&call);
-        match (takes_effect || launches(function))
-            .then(|| interpreter.meaning(&call))?
-            .effect
-        {
+        match (takes_effect || launches(function)).then(|| interpreter.meaning(&call))?.effect {
             Effect::Launch(launch) => Some(Step::Launch {
                 kernel: launch.function,
                 id: call.launch().map(|launch| launch.kernel),
             }),
             Effect::Create(creation) => {
-                let copy_of = if let Detail::CloneOf(kernel) = creation.detail {
-                    Some(kernel)
-                } else {
-                    None
-                };
-                Some(Step::Create {
-                    kernels: creation.handles,
-                    copy_of,
-                })
+                let copy_of =
+                    if let Detail::CloneOf(kernel) = creation.detail { Some(kernel) } else { None };
+                Some(Step::Create { kernels: creation.handles, copy_of })
             }
-            Effect::SetArgument {
-                kernel,
-                index,
-                value,
-            } => {
-                let index = usize::try_from(index)
-                    .ok()
-                    .filter(|index| *index < MAX_ARGUMENTS)?;
-                Some(Step::Set {
-                    kernel,
-                    index,
-                    value: value_of(block, &call, value),
-                })
+            Effect::SetArgument { kernel, index, value } => {
+                let index = usize::try_from(index).ok().filter(|index| *index < MAX_ARGUMENTS)?;
+                Some(Step::Set { kernel, index, value: value_of(block, &call, value) })
             }
             _ => None,
         }
@@ -95,20 +73,14 @@ pub fn steps(block: Block, spans: &Spans) -> Vec<Option<Step>> {
 
 fn value_of(block: Block, call: &Template, argument: Argument) -> Value<'static> {
     match argument {
-        Argument::Word(word) | Argument::Pointer(word) => Value::Bytes {
-            bytes: word.to_le_bytes().into(),
-            cut: false,
-        },
-        Argument::LocalBytes(bytes) => Value::Struct(gputrace_apis::Fields(vec![(
-            "local_bytes",
-            Value::Unsigned(bytes),
-        )])),
+        Argument::Word(word) | Argument::Pointer(word) => {
+            Value::Bytes { bytes: word.to_le_bytes().into(), cut: false }
+        }
+        Argument::LocalBytes(bytes) => {
+            Value::Struct(gputrace_apis::Fields(vec![("local_bytes", Value::Unsigned(bytes))]))
+        }
         Argument::Other => {
-            let mut args = block
-                .member
-                .decode(call)
-                .into_iter()
-                .flat_map(|(_, call)| call.args.0);
+            let mut args = block.member.decode(call).into_iter().flat_map(|(_, call)| call.args.0);
             match args.find(|(name, _)| *name == "arg_value") {
                 Some((_, Value::Bytes { bytes, cut })) => Value::Bytes { bytes, cut },
                 _ => Value::Absent,
@@ -141,11 +113,7 @@ impl Replay {
     pub fn apply(&mut self, block: Block, step: &Step) {
         let process = block.process_key();
         match step {
-            Step::Set {
-                kernel,
-                index,
-                value,
-            } => {
+            Step::Set { kernel, index, value } => {
                 let values = self.0.entry((process, *kernel)).or_default();
                 values.resize(values.len().max(index + 1), Value::Absent);
                 values[*index] = value.clone();
@@ -155,11 +123,7 @@ impl Replay {
                     .and_then(|kernel| self.0.get(&(process, kernel)))
                     .cloned()
                     .unwrap_or_default();
-                self.0.extend(
-                    kernels
-                        .iter()
-                        .map(|kernel| ((process, *kernel), values.clone())),
-                );
+                self.0.extend(kernels.iter().map(|kernel| ((process, *kernel), values.clone())));
             }
             Step::Launch { .. } => {}
         }
@@ -175,20 +139,24 @@ impl Replay {
         let Step::Launch { kernel, id } = step else {
             return;
         };
-        let values = self
-            .0
-            .get(&(block.process_key(), *kernel))
-            .map_or(&[][..], Vec::as_slice);
+        let values = self.0.get(&(block.process_key(), *kernel)).map_or(&[][..], Vec::as_slice);
         let described = id.and_then(|id| block.member.trace.kernels.get(&id));
         let params = described.map_or(&[][..], |kernel| &kernel.params);
-        arguments.extend(
-            (0..values.len().max(params.len()).min(MAX_ARGUMENTS)).map(|index| SetArgument {
+        arguments.extend((0..values.len().max(params.len()).min(MAX_ARGUMENTS)).map(|index| {
+            SetArgument {
                 name: params.get(index).map_or("", |param| &param.name),
-                value: typed(
-                    values.get(index).unwrap_or(&Value::Absent),
-                    params.get(index),
-                ),
-            }),
-        );
+                value: typed(values.get(index).unwrap_or(&Value::Absent), params.get(index)),
+            }
+        }));
+    }
+}
+
+/// `factor=1.5`, or only the value.
+impl std::fmt::Display for SetArgument<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        if !self.name.is_empty() {
+            write!(f, "{}=", self.name.escape_debug())?;
+        }
+        self.value.fmt(f)
     }
 }

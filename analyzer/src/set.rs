@@ -54,22 +54,14 @@ impl Member {
 
     /// Waits up to `patience` for a recorder to finish.
     pub fn open(path: &Path, patience: Duration) -> Result<Member, SetError> {
-        let failed = |cause| SetError::Open {
-            path: path.into(),
-            cause,
-        };
-        if !path
-            .metadata()
-            .map_err(|cause| failed(cause.into()))?
-            .is_file()
-        {
+        let failed = |cause| SetError::Open { path: path.into(), cause };
+        if !path.metadata().map_err(|cause| failed(cause.into()))?.is_file() {
             return Err(SetError::NotAFile(path.into()));
         }
         let file = File::open(path).map_err(|cause| failed(cause.into()))?;
         let is_locked = || {
             matches!(
-                file.try_lock_shared()
-                    .and_then(|()| file.unlock().map_err(TryLockError::Error)),
+                file.try_lock_shared().and_then(|()| file.unlock().map_err(TryLockError::Error)),
                 Err(TryLockError::WouldBlock)
             )
         };
@@ -78,25 +70,13 @@ impl Member {
             std::thread::sleep(Duration::from_millis(10));
         }
         let is_growing = is_locked();
-        Ok(Member::new(
-            path.into(),
-            Trace::open(file).map_err(failed)?,
-            is_growing,
-        ))
+        Ok(Member::new(path.into(), Trace::open(file).map_err(failed)?, is_growing))
     }
 
     /// What is not intact, as far as has been read.
     pub fn problems(&self) -> Vec<Problem> {
-        let found = self
-            .found_damage
-            .lock()
-            .unwrap_or_else(|poisoned| poisoned.into_inner());
-        self.trace
-            .problems
-            .iter()
-            .chain(found.iter())
-            .cloned()
-            .collect()
+        let found = self.found_damage.lock().unwrap_or_else(|poisoned| poisoned.into_inner());
+        self.trace.problems.iter().chain(found.iter()).cloned().collect()
     }
 
     /// `None` where the chunk with its definition is damaged.
@@ -134,10 +114,7 @@ impl Block<'_> {
         let outcome = self.member.trace.spans(self.chunk, spans);
         outcome
             .map_err(|problem| {
-                self.member
-                    .found_damage
-                    .lock()
-                    .map(|mut found| found.insert(problem))
+                self.member.found_damage.lock().map(|mut found| found.insert(problem))
             })
             .is_ok()
     }
@@ -151,10 +128,10 @@ pub struct TraceSet {
 impl TraceSet {
     pub fn open(paths: &[PathBuf]) -> Result<TraceSet, SetError> {
         let mut seen = HashSet::new();
-        if let Some(path) = paths.iter().find(|path| {
-            path.metadata()
-                .is_ok_and(|file| !seen.insert((file.dev(), file.ino())))
-        }) {
+        if let Some(path) = paths
+            .iter()
+            .find(|path| path.metadata().is_ok_and(|file| !seen.insert((file.dev(), file.ino()))))
+        {
             return Err(SetError::Repeated(path.clone()));
         }
         paths
@@ -173,13 +150,20 @@ impl TraceSet {
         TraceSet { members, alignment }
     }
 
+    /// From the start of the first span to the end of the last.
+    pub fn extent(&self) -> std::ops::Range<u64> {
+        let blocks = || {
+            [Track::Calls, Track::Ranges, Track::Device]
+                .into_iter()
+                .flat_map(|track| self.blocks(track))
+        };
+        let start_ns = blocks().map(|block| block.start_ns()).min();
+        start_ns.unwrap_or(0)..blocks().map(|block| block.end_ns()).max().unwrap_or(0)
+    }
+
     pub fn blocks(&self, track: Track) -> impl Iterator<Item = Block<'_>> {
         let all = self.members.iter().flat_map(|member| {
-            member
-                .trace
-                .chunks
-                .iter()
-                .map(move |chunk| Block { member, chunk })
+            member.trace.chunks.iter().map(move |chunk| Block { member, chunk })
         });
         all.filter(move |block| block.chunk.summary.track == track)
     }

@@ -16,19 +16,10 @@ const GLUE_FILES: [&str; 8] = [
     "/CL/cl2.hpp",
     "/CL/cl.hpp",
 ];
-const GLUE_FUNCTIONS: [&str; 4] = [
-    "__device_stub_",
-    "__cudaLaunch",
-    "cudaLaunchKernel",
-    "cudaError cuda",
-];
-const INSTALLED_FOLDERS: [&str; 5] = [
-    "/usr/include/",
-    "/usr/lib/",
-    "/usr/local/cuda",
-    "/site-packages/",
-    "/dist-packages/",
-];
+const GLUE_FUNCTIONS: [&str; 4] =
+    ["__device_stub_", "__cudaLaunch", "cudaLaunchKernel", "cudaError cuda"];
+const INSTALLED_FOLDERS: [&str; 5] =
+    ["/usr/include/", "/usr/lib/", "/usr/local/cuda", "/site-packages/", "/dist-packages/"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
 pub struct Location<'a> {
@@ -42,8 +33,7 @@ pub struct Location<'a> {
 
 impl Location<'_> {
     fn is_glue(&self) -> bool {
-        self.file
-            .is_some_and(|file| GLUE_FILES.iter().any(|glue| file.ends_with(glue)))
+        self.file.is_some_and(|file| GLUE_FILES.iter().any(|glue| file.ends_with(glue)))
             || self
                 .function
                 .is_some_and(|function| GLUE_FUNCTIONS.iter().any(|glue| function.contains(glue)))
@@ -79,9 +69,7 @@ impl<'a> Block<'a> {
         let Some(process) = self.member.trace.processes.get(&self.chunk.summary.process) else {
             return Vec::new();
         };
-        let sites = call
-            .stack()
-            .filter_map(|address| process.sites.get(&address));
+        let sites = call.stack().filter_map(|address| process.sites.get(&address));
         sites
             .flat_map(|site| {
                 site.frames.iter().map(|frame| Location {
@@ -106,16 +94,8 @@ impl<'a> Block<'a> {
                 && frame.function.map(base_name) == kernel
                 && stack.iter().any(Location::is_glue)
         };
-        let callers = || {
-            stack
-                .iter()
-                .filter(|frame| !frame.is_glue() && !is_kernel(frame))
-        };
-        callers()
-            .find(|frame| frame.is_users())
-            .or(callers().next())
-            .or(stack.first())
-            .copied()
+        let callers = || stack.iter().filter(|frame| !frame.is_glue() && !is_kernel(frame));
+        callers().find(|frame| frame.is_users()).or(callers().next()).or(stack.first()).copied()
     }
 }
 

@@ -53,17 +53,18 @@ impl<'a> Block<'a> {
         (self.track() == Track::Calls).then(|| self.member.function(span))?
     }
 
-    /// Whether, by its summary, the chunk holds a call to such a function.
+    /// The ids of the functions of this kind that, by its summary, the chunk holds calls to.
+    pub fn subjects_where(&self, is_wanted: impl Fn(&Function) -> bool) -> Vec<u32> {
+        let (subjects, functions) =
+            (&self.chunk.summary.subjects, &self.member.trace.catalog.functions);
+        let is_wanted = |id: &u32| {
+            self.track() == Track::Calls && functions.get(&FunctionId(*id)).is_some_and(&is_wanted)
+        };
+        subjects.iter().map(|totals| totals.subject).filter(is_wanted).collect()
+    }
+
     pub fn calls_any(&self, is_wanted: impl Fn(&Function) -> bool) -> bool {
-        let (subjects, functions) = (
-            &self.chunk.summary.subjects,
-            &self.member.trace.catalog.functions,
-        );
-        self.track() == Track::Calls
-            && subjects
-                .iter()
-                .filter_map(|totals| functions.get(&FunctionId(totals.subject)))
-                .any(is_wanted)
+        !self.subjects_where(is_wanted).is_empty()
     }
 
     /// `None` for what is not device work.
@@ -85,26 +86,20 @@ impl<'a> Block<'a> {
     /// A call's function, a range's name, or device work's kernel or kind.
     pub fn name(&self, span: &Template) -> Cow<'a, str> {
         match self.track() {
-            Track::Calls => self
-                .function(span)
-                .map_or(UNKNOWN_FUNCTION, |function| &function.name)
-                .into(),
+            Track::Calls => {
+                self.function(span).map_or(UNKNOWN_FUNCTION, |function| &function.name).into()
+            }
             Track::Ranges => work::unpack_name(span.payload).into(),
             Track::Device => match self.kernel(span) {
                 Some(kernel) => kernel.name.as_str().into(),
-                None => self
-                    .work(span)
-                    .map_or("(unknown work)", |work| work.kind.title())
-                    .into(),
+                None => self.work(span).map_or("(unknown work)", |work| work.kind.title()).into(),
             },
         }
     }
 
     pub fn failed(&self, span: &Template) -> bool {
         span.status() != 0
-            && self
-                .function(span)
-                .is_some_and(|function| function.is_failure(span.status()))
+            && self.function(span).is_some_and(|function| function.is_failure(span.status()))
     }
 
     /// The handle that a call is given or makes, or the stream that device work ran on.
@@ -113,23 +108,15 @@ impl<'a> Block<'a> {
             return Some(self.work(span)?.stream);
         }
         let (_, call) = self.member.decode(span)?;
-        call.args
-            .iter()
-            .map(|(_, value)| value)
-            .chain([&call.result])
-            .find_map(stream_in)
+        call.args.iter().map(|(_, value)| value).chain([&call.result]).find_map(stream_in)
     }
 
     /// What the program called a thread, stream or device through NVTX.
     pub fn given_name(&self, what: Named, number: u64) -> Option<&'a str> {
-        self.process()?
-            .facts
-            .iter()
-            .rev()
-            .find_map(|fact| match fact {
-                Fact::Name { of, id, name } if (*of, *id) == (what, number) => Some(name.as_str()),
-                _ => None,
-            })
+        self.process()?.facts.iter().rev().find_map(|fact| match fact {
+            Fact::Name { of, id, name } if (*of, *id) == (what, number) => Some(name.as_str()),
+            _ => None,
+        })
     }
 
     pub fn device(&self, work: &DeviceWork) -> Option<&'a Device> {

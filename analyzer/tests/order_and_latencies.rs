@@ -13,10 +13,7 @@ fn member(calls: &[Call], chunk_spans: usize, began_ns: u64) -> Member {
     (script.chunk_spans, script.sync.monotonic_ns) = (chunk_spans, began_ns);
     for &(thread, start_ns, duration_ns, depth) in calls {
         let call = script.call("cudaDeviceSynchronize", json!({}));
-        call.thread(thread)
-            .at(start_ns)
-            .took(duration_ns)
-            .depth(depth);
+        call.thread(thread).at(start_ns).took(duration_ns).depth(depth);
     }
     Member::new("written".into(), script.trace(), false)
 }
@@ -81,8 +78,5 @@ fn a_failed_visit_ends_the_walk() {
     let calls: Vec<Call> = (0..100).map(|start_ns| (1, start_ns, 0, 0)).collect();
     let set = TraceSet::new(vec![member(&calls, 1, 0)]);
     let stop = |_: &mut InOrder<()>, span: gputrace_formats::spans::Span, _| Err(span.start_ns);
-    assert_eq!(
-        InOrder::walk(set.blocks(Track::Calls), |_, _| (), stop),
-        Err(0)
-    );
+    assert_eq!(InOrder::walk(set.blocks(Track::Calls), |_, _| (), stop), Err(0));
 }

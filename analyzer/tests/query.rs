@@ -40,22 +40,16 @@ impl Range {
 
 fn calls(at_most: usize) -> impl Strategy<Value = Vec<Call>> {
     let duration = prop_oneof![20 => 0..40u64, 1 => 0..20_000u64];
-    let call = (
-        0..3usize,
-        1..3u32,
-        1..4u64,
-        any::<bool>(),
-        0..HORIZON_NS,
-        duration,
-    )
-        .prop_map(|(name, tid, stream, failed, start_ns, duration_ns)| Call {
+    let call = (0..3usize, 1..3u32, 1..4u64, any::<bool>(), 0..HORIZON_NS, duration).prop_map(
+        |(name, tid, stream, failed, start_ns, duration_ns)| Call {
             name: FUNCTIONS[name],
             tid,
             stream,
             failed,
             start_ns,
             duration_ns,
-        });
+        },
+    );
     prop::collection::vec(call, 0..at_most)
 }
 
@@ -67,11 +61,7 @@ fn window() -> impl Strategy<Value = std::ops::Range<u64>> {
 fn ranges() -> impl Strategy<Value = Vec<Range>> {
     let range = (0..2usize, prop::option::of(1..3u32), window());
     prop::collection::vec(
-        range.prop_map(|(name, tid, during)| Range {
-            name: RANGES[name],
-            tid,
-            during,
-        }),
+        range.prop_map(|(name, tid, during)| Range { name: RANGES[name], tid, during }),
         0..12,
     )
 }
@@ -114,16 +104,9 @@ fn record(calls: &[Call], ranges: &[Range], chunk_spans: usize) -> TraceSet {
     let mut script = Script::new();
     script.chunk_spans = chunk_spans;
     for call in calls {
-        let stream = if call.name == "clFinish" {
-            "command_queue"
-        } else {
-            "stream"
-        };
+        let stream = if call.name == "clFinish" { "command_queue" } else { "stream" };
         let step = script.call(call.name, json!({stream: call.stream}));
-        step.at(call.start_ns)
-            .took(call.duration_ns)
-            .thread(call.tid)
-            .status(call.failed.into());
+        step.at(call.start_ns).took(call.duration_ns).thread(call.tid).status(call.failed.into());
         if call.name == "cudaLaunchKernel" {
             step.kernel("void scale<float>(float*)");
         }
@@ -134,11 +117,7 @@ fn record(calls: &[Call], ranges: &[Range], chunk_spans: usize) -> TraceSet {
             .took(call.duration_ns);
     }
     for Range { name, tid, during } in ranges {
-        let kind = if tid.is_some() {
-            RangeKind::Nested
-        } else {
-            RangeKind::Free
-        };
+        let kind = if tid.is_some() { RangeKind::Nested } else { RangeKind::Free };
         script
             .range_of(kind, name)
             .thread(tid.unwrap_or(1))
@@ -156,24 +135,17 @@ fn passes(filter: &Filter, call: &Call, ranges: &[Range]) -> bool {
     let is_opencl = call.name == "clFinish";
     filter.window.iter().all(|window| touches(call, window))
         && filter.tids.iter().all(|tid| *tid == call.tid)
-        && filter
-            .apis
-            .iter()
-            .all(|api| (*api == Api::OpenCl) == is_opencl)
+        && filter.apis.iter().all(|api| (*api == Api::OpenCl) == is_opencl)
         && filter.names.iter().all(|name| match name.as_str() {
             "scale" => call.name == "cudaLaunchKernel",
             name => (name == "CLFINISH") == is_opencl,
         })
         && filter.streams.iter().all(|stream| *stream == call.stream)
-        && filter.ranges.iter().all(|name| {
-            ranges
-                .iter()
-                .any(|range| range.name == name && range.holds(call))
-        })
         && filter
-            .result
+            .ranges
             .iter()
-            .all(|result| (*result == ResultFilter::Failed) == call.failed)
+            .all(|name| ranges.iter().any(|range| range.name == name && range.holds(call)))
+        && filter.result.iter().all(|result| (*result == ResultFilter::Failed) == call.failed)
         && (filter.min_ns..=filter.max_ns.unwrap_or(u64::MAX)).contains(&call.duration_ns)
 }
 
@@ -287,20 +259,11 @@ proptest! {
 
 #[test]
 fn a_sketch_reads_nothing_and_a_cancelled_build_leaves_it_so() {
-    let call = Call {
-        name: "clFinish",
-        tid: 1,
-        stream: 1,
-        failed: false,
-        start_ns: 10,
-        duration_ns: 5,
-    };
+    let call =
+        Call { name: "clFinish", tid: 1, stream: 1, failed: false, start_ns: 10, duration_ns: 5 };
     let set = record(&[call], &[], 10);
-    let (index, grid, cancelled) = (
-        ZoomIndex::new(&set),
-        Grid::covering(0..100, 10),
-        Progress::default(),
-    );
+    let (index, grid, cancelled) =
+        (ZoomIndex::new(&set), Grid::covering(0..100, 10), Progress::default());
     cancelled.cancel();
     index.build(&cancelled);
     assert!(!index.sketch(grid, |_| true).is_exact);

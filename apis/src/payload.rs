@@ -26,11 +26,7 @@ impl Blob {
     }
 
     pub const fn bytes(self) -> Option<usize> {
-        if self.0 & Self::READ == 0 {
-            None
-        } else {
-            Some(self.0 as u16 as usize)
-        }
+        if self.0 & Self::READ == 0 { None } else { Some(self.0 as u16 as usize) }
     }
 
     pub const fn is_cut(self) -> bool {

@@ -32,12 +32,7 @@ fn ty() -> impl Strategy<Value = Type> {
         width().prop_map(|size| Type::Float { size }),
         (width(), any::<bool>()).prop_map(|(size, signed)| Type::Int { size, signed }),
         (width(), any::<bool>(), vec((name(), -1..3i64), 0..3)).prop_map(
-            |(size, signed, values)| Type::Enum {
-                name: String::new(),
-                size,
-                signed,
-                values
-            }
+            |(size, signed, values)| Type::Enum { name: String::new(), size, signed, values }
         ),
         (width(), vec((name(), 0..8u64), 0..3)).prop_map(|(size, bits)| Type::Flags {
             name: String::new(),
@@ -69,11 +64,8 @@ fn param() -> impl Strategy<Value = Param> {
 }
 
 fn function() -> impl Strategy<Value = Function> {
-    let status = prop_oneof![
-        Just(Status::None),
-        Just(Status::Returned),
-        (0..6u8).prop_map(Status::Written)
-    ];
+    let status =
+        prop_oneof![Just(Status::None), Just(Status::Returned), (0..6u8).prop_map(Status::Written)];
     (vec(param(), 0..4), param(), status).prop_map(|(params, result, status)| Function {
         name: String::new(),
         api: Api::OpenCl,
@@ -92,10 +84,7 @@ fn word() -> impl Strategy<Value = u64> {
 }
 
 fn catalog(types: Vec<Type>) -> Catalog {
-    Catalog {
-        types: (0..).map(TypeId).zip(types).collect(),
-        ..Catalog::default()
-    }
+    Catalog { types: (0..).map(TypeId).zip(types).collect(), ..Catalog::default() }
 }
 
 proptest! {
@@ -129,21 +118,10 @@ proptest! {
 
 #[test]
 fn a_struct_that_holds_itself_many_times_is_cut_short() {
-    let field = Field {
-        name: "x".into(),
-        offset: 0,
-        ty: TypeId(0),
-    };
-    let catalog = catalog(vec![Type::Struct {
-        name: String::new(),
-        size: 8,
-        fields: vec![field; 100],
-    }]);
-    let param = Param {
-        name: "p".into(),
-        ty: TypeId(0),
-        pointee: None,
-    };
+    let field = Field { name: "x".into(), offset: 0, ty: TypeId(0) };
+    let catalog =
+        catalog(vec![Type::Struct { name: String::new(), size: 8, fields: vec![field; 100] }]);
+    let param = Param { name: "p".into(), ty: TypeId(0), pointee: None };
     let function = Function {
         name: String::new(),
         api: Api::Npp,

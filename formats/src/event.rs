@@ -128,12 +128,8 @@ impl std::ops::AddAssign for Loss {
     fn add_assign(&mut self, more: Loss) {
         self.device_work = self.device_work.saturating_add(more.device_work);
         self.calls = self.calls.saturating_add(more.calls);
-        self.damaged_stretches = self
-            .damaged_stretches
-            .saturating_add(more.damaged_stretches);
-        self.untraced_children = self
-            .untraced_children
-            .saturating_add(more.untraced_children);
+        self.damaged_stretches = self.damaged_stretches.saturating_add(more.damaged_stretches);
+        self.untraced_children = self.untraced_children.saturating_add(more.untraced_children);
     }
 }
 

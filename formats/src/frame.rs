@@ -58,16 +58,9 @@ impl Prefix {
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let fields = [
-            self.head_bytes as u32,
-            self.body_bytes as u32,
-            self.body_checksum,
-            self.checksum,
-        ];
-        MAGIC
-            .into_iter()
-            .chain(fields.into_iter().flat_map(u32::to_le_bytes))
-            .collect()
+        let fields =
+            [self.head_bytes as u32, self.body_bytes as u32, self.body_checksum, self.checksum];
+        MAGIC.into_iter().chain(fields.into_iter().flat_map(u32::to_le_bytes)).collect()
     }
 
     pub fn vouches_for(&self, head: &[u8]) -> bool {

@@ -122,9 +122,7 @@ impl Trace {
             .read(chunk.offset, chunk.bytes)
             .ok()
             .filter(|body| crc32fast::hash(body) == chunk.checksum);
-        let decoded = body
-            .ok_or(Malformed)
-            .and_then(|body| spans.unpack(&chunk.summary, &body));
+        let decoded = body.ok_or(Malformed).and_then(|body| spans.unpack(&chunk.summary, &body));
         decoded.map_err(|Malformed| Problem::Damaged {
             offset: chunk.offset,
             bytes: chunk.bytes as u64,
@@ -132,9 +130,7 @@ impl Trace {
     }
 
     pub fn pid(&self, process: ProcessId) -> u32 {
-        self.processes
-            .get(&process)
-            .map_or(0, |process| process.identity.pid)
+        self.processes.get(&process).map_or(0, |process| process.identity.pid)
     }
 
     /// Returns where the next chunk starts.
@@ -155,13 +151,9 @@ impl Trace {
                 self.skip_damage(offset)
             };
         }
-        let head = self
-            .source
-            .read(offset + PREFIX_BYTES as u64, prefix.head_bytes)?;
-        let Some(head) = prefix
-            .vouches_for(&head)
-            .then(|| postcard::from_bytes(&head).ok())
-            .flatten()
+        let head = self.source.read(offset + PREFIX_BYTES as u64, prefix.head_bytes)?;
+        let Some(head) =
+            prefix.vouches_for(&head).then(|| postcard::from_bytes(&head).ok()).flatten()
         else {
             return self.skip_damage(offset);
         };
@@ -186,10 +178,7 @@ impl Trace {
             }
         };
         if !intact {
-            self.problems.push(Problem::Damaged {
-                offset,
-                bytes: end - offset,
-            });
+            self.problems.push(Problem::Damaged { offset, bytes: end - offset });
         }
         Ok(end)
     }
@@ -201,18 +190,14 @@ impl Trace {
 
     fn skip_damage(&mut self, offset: u64) -> io::Result<u64> {
         let next = self.next_magic(offset)?;
-        self.problems.push(Problem::Damaged {
-            offset,
-            bytes: next - offset,
-        });
+        self.problems.push(Problem::Damaged { offset, bytes: next - offset });
         Ok(next)
     }
 
     fn next_magic(&self, after: u64) -> io::Result<u64> {
         for offset in (after + 1..self.bytes).step_by(SEARCH_BYTES - frame::MAGIC.len()) {
-            let window = self
-                .source
-                .read(offset, SEARCH_BYTES.min((self.bytes - offset) as usize))?;
+            let window =
+                self.source.read(offset, SEARCH_BYTES.min((self.bytes - offset) as usize))?;
             if let Some(found) = memchr::memmem::find(&window, &frame::MAGIC) {
                 return Ok(offset + found as u64);
             }
@@ -244,17 +229,9 @@ impl Trace {
                 self.processes.entry(id).or_default().identity = identity
             }
             Event::Learned(_, Fact::Kernel(kernel)) => drop(self.kernels.insert(kernel.id, kernel)),
-            Event::Located {
-                process,
-                address,
-                site,
-            } => drop(
-                self.processes
-                    .entry(process)
-                    .or_default()
-                    .sites
-                    .insert(address, site),
-            ),
+            Event::Located { process, address, site } => {
+                drop(self.processes.entry(process).or_default().sites.insert(address, site))
+            }
             Event::Learned(id, fact) => self.processes.entry(id).or_default().facts.push(fact),
             Event::Lost(id, loss) => self.processes.entry(id).or_default().loss += loss,
             Event::Waited { process, total_ns } => {

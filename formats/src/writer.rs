@@ -17,21 +17,13 @@ pub struct TraceWriter<W> {
 impl<W: Write> TraceWriter<W> {
     pub fn new(mut out: W) -> io::Result<Self> {
         out.write_all(&[&frame::FILE_MAGIC[..], &frame::VERSION.to_le_bytes()].concat())?;
-        Ok(TraceWriter {
-            out,
-            events: Vec::new(),
-        })
+        Ok(TraceWriter { out, events: Vec::new() })
     }
 
     /// Events compress better together, so they wait for a flush or the next spans.
     pub fn event(&mut self, event: &Event) -> io::Result<()> {
-        self.events
-            .extend(postcard::to_allocvec(event).map_err(io::Error::other)?);
-        if self.events.len() >= EVENT_CHUNK_BYTES {
-            self.flush()
-        } else {
-            Ok(())
-        }
+        self.events.extend(postcard::to_allocvec(event).map_err(io::Error::other)?);
+        if self.events.len() >= EVENT_CHUNK_BYTES { self.flush() } else { Ok(()) }
     }
 
     pub fn spans(&mut self, spans: Packed) -> io::Result<()> {
@@ -50,7 +42,6 @@ impl<W: Write> TraceWriter<W> {
 
     fn chunk(&mut self, head: &Head, body: &[u8]) -> io::Result<()> {
         let head = postcard::to_allocvec(head).map_err(io::Error::other)?;
-        self.out
-            .write_all(&[&Prefix::of(&head, body).to_bytes(), &head, body].concat())
+        self.out.write_all(&[&Prefix::of(&head, body).to_bytes(), &head, body].concat())
     }
 }

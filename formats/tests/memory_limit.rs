@@ -19,10 +19,7 @@ struct Counting;
 // SAFETY: the system's allocator does the work.
 unsafe impl GlobalAlloc for Counting {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        PEAK.fetch_max(
-            LIVE.fetch_add(layout.size(), Relaxed) + layout.size(),
-            Relaxed,
-        );
+        PEAK.fetch_max(LIVE.fetch_add(layout.size(), Relaxed) + layout.size(), Relaxed);
         // SAFETY: the caller's promise.
         unsafe { System.alloc(layout) }
     }
@@ -40,9 +37,7 @@ static ALLOCATOR: Counting = Counting;
 fn file_of(events: impl Iterator<Item = Event>) -> Vec<u8> {
     let mut bytes = Vec::new();
     let mut writer = TraceWriter::new(&mut bytes).unwrap();
-    writer
-        .spans(common::pack(&mut common::encoder(), &[]))
-        .unwrap();
+    writer.spans(common::pack(&mut common::encoder(), &[])).unwrap();
     events.for_each(|event| writer.event(&event).unwrap());
     writer.flush().unwrap();
     bytes
@@ -62,15 +57,9 @@ fn events_that_are_small_only_in_the_file_stop_at_the_limit() {
     let empty_frames = |address| Event::Located {
         process,
         address,
-        site: Site {
-            frames: vec![SourceFrame::default(); 300_000],
-            ..Site::default()
-        },
+        site: Site { frames: vec![SourceFrame::default(); 300_000], ..Site::default() },
     };
-    let idle_processes = |id| Event::Waited {
-        process: ProcessId(id),
-        total_ns: 0,
-    };
+    let idle_processes = |id| Event::Waited { process: ProcessId(id), total_ns: 0 };
     let files = [
         file_of(std::iter::repeat_n(empty_names, 30)),
         file_of((0..60).map(empty_frames)),
@@ -79,10 +68,7 @@ fn events_that_are_small_only_in_the_file_stop_at_the_limit() {
     for file in files {
         PEAK.store(0, Relaxed);
         let problems = Trace::open(file).unwrap().problems;
-        assert!(
-            matches!(problems[..], [Problem::OverLimit { .. }]),
-            "{problems:?}"
-        );
+        assert!(matches!(problems[..], [Problem::OverLimit { .. }]), "{problems:?}");
         assert!(PEAK.load(Relaxed) < STATED_LIMIT, "{PEAK:?}");
     }
 }

@@ -78,12 +78,7 @@ proptest! {
 }
 
 fn small_chunks() -> Vec<Vec<Whole>> {
-    let span = |start_ns| Whole {
-        key: key(0),
-        words: vec![7],
-        start_ns,
-        end_ns: 9,
-    };
+    let span = |start_ns| Whole { key: key(0), words: vec![7], start_ns, end_ns: 9 };
     vec![vec![span(1)], vec![span(2)]]
 }
 
@@ -105,10 +100,7 @@ fn a_chunk_is_found_after_any_length_of_rubbish() {
     for rubbish in (1..30).chain(65_520..65_545) {
         let mut bytes = written(&chunks, true);
         bytes.splice(first..first, vec![0; rubbish]);
-        let damage = Problem::Damaged {
-            offset: first as u64,
-            bytes: rubbish as u64,
-        };
+        let damage = Problem::Damaged { offset: first as u64, bytes: rubbish as u64 };
         assert_eq!(Trace::open(bytes.clone()).unwrap().problems, [damage]);
         assert_eq!(read(bytes).0, chunks.concat());
     }

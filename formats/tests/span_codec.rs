@@ -83,12 +83,7 @@ fn the_fullest_chunks_are_within_the_readers_limits() {
             let (key, start_ns) = (key(0), next() >> 5);
             let end_ns = start_ns + (next() >> 5);
             encoder.push(key, &words, &[], start_ns, end_ns);
-            spans.push(Whole {
-                key,
-                words,
-                start_ns,
-                end_ns,
-            });
+            spans.push(Whole { key, words, start_ns, end_ns });
         }
         assert!(wholes(&unpacked(&encoder.finish(|_| false).unwrap())) == spans);
     }

@@ -53,10 +53,7 @@ impl<T> Guarded<T> {
 
     pub fn with<R>(&self, work: impl FnOnce(&mut T) -> R) -> R {
         section(|| {
-            assert!(
-                !self.1.load(Ordering::Relaxed),
-                "a guarded value is borrowed twice"
-            );
+            assert!(!self.1.load(Ordering::Relaxed), "a guarded value is borrowed twice");
             self.1.store(true, Ordering::Relaxed);
             // SAFETY: the lock keeps other threads out, and the flag this one's nested sections.
             let result = work(unsafe { &mut *self.0.get() });

@@ -32,10 +32,7 @@ impl Environment {
 
     /// Puts `entry` in the place of the variable `name`, where libc and `main` will both find it.
     pub fn replace(&self, name: &str, entry: &'static CStr) {
-        if let Some(index) = self
-            .entries()
-            .position(|entry| value_of(entry, name).is_some())
-        {
+        if let Some(index) = self.entries().position(|entry| value_of(entry, name).is_some()) {
             // SAFETY: the index is inside the array, which is the process's own and writable.
             unsafe { *self.0.add(index) = entry.as_ptr() };
         }
@@ -43,8 +40,5 @@ impl Environment {
 }
 
 pub fn value_of<'a>(entry: &'a CStr, name: &str) -> Option<&'a [u8]> {
-    entry
-        .to_bytes()
-        .strip_prefix(name.as_bytes())?
-        .strip_prefix(b"=")
+    entry.to_bytes().strip_prefix(name.as_bytes())?.strip_prefix(b"=")
 }

@@ -50,13 +50,11 @@ static HEAP: Heap = Heap(Guarded::new(Dlmalloc::new_with_allocator(Pages)));
 unsafe impl GlobalAlloc for Heap {
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
         // SAFETY: as above.
-        self.0
-            .with(|heap| unsafe { heap.malloc(layout.size(), layout.align()) })
+        self.0.with(|heap| unsafe { heap.malloc(layout.size(), layout.align()) })
     }
 
     unsafe fn dealloc(&self, block: *mut u8, layout: Layout) {
         // SAFETY: as above.
-        self.0
-            .with(|heap| unsafe { heap.free(block, layout.size(), layout.align()) });
+        self.0.with(|heap| unsafe { heap.free(block, layout.size(), layout.align()) });
     }
 }

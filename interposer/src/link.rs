@@ -48,11 +48,7 @@ fn connect(session: &Session, patience_ns: u64) -> Result<OwnedFd, Failure> {
 /// Not through `rustix`, which assumes a process id: a peer in an outer namespace has none.
 fn peer_uid(socket: &OwnedFd) -> Option<u32> {
     use rustix::fd::AsRawFd;
-    let mut peer = libc::ucred {
-        pid: 0,
-        uid: 0,
-        gid: 0,
-    };
+    let mut peer = libc::ucred { pid: 0, uid: 0, gid: 0 };
     let mut size = size_of_val(&peer) as libc::socklen_t;
     let arguments = [
         socket.as_raw_fd() as usize,
@@ -75,12 +71,8 @@ pub fn send(
     message: Message,
     memory: Option<&OwnedFd>,
 ) -> Result<(), Failure> {
-    let bytes = postcard::to_allocvec(&Envelope {
-        token: session.token,
-        image,
-        message,
-    })
-    .map_err(|_| Failure::NotNow)?;
+    let bytes = postcard::to_allocvec(&Envelope { token: session.token, image, message })
+        .map_err(|_| Failure::NotNow)?;
     let socket = connect(session, PATIENCE_NS)?;
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(1))];
     let mut ancillary = SendAncillaryBuffer::new(&mut space);
@@ -88,14 +80,9 @@ pub fn send(
     if descriptor.is_some() {
         ancillary.push(SendAncillaryMessage::ScmRights(descriptor.as_slice()));
     }
-    net::sendmsg(
-        &socket,
-        &[IoSlice::new(&bytes)],
-        &mut ancillary,
-        SendFlags::NOSIGNAL,
-    )
-    .map(drop)
-    .map_err(|_| Failure::NotNow)
+    net::sendmsg(&socket, &[IoSlice::new(&bytes)], &mut ancillary, SendFlags::NOSIGNAL)
+        .map(drop)
+        .map_err(|_| Failure::NotNow)
 }
 
 /// Maps `bytes` of new memory, lets `prepare` fill it, and hands it to the recorder. The memory
@@ -108,39 +95,24 @@ pub fn share(
     prepare: impl FnOnce(*mut c_void),
 ) -> Result<*mut c_void, Failure> {
     // Growing a file past this limit would raise SIGXFSZ in the program.
-    if process::getrlimit(Resource::Fsize)
-        .current
-        .is_some_and(|limit| limit < bytes as u64)
-    {
+    if process::getrlimit(Resource::Fsize).current.is_some_and(|limit| limit < bytes as u64) {
         return Err(Failure::NotNow);
     }
     let create = || {
         let memory =
             fs::memfd_create(c"gputrace", MemfdFlags::CLOEXEC | MemfdFlags::ALLOW_SEALING)?;
         fs::ftruncate(&memory, bytes as u64)?;
-        fs::fcntl_add_seals(
-            &memory,
-            SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL,
-        )?;
+        fs::fcntl_add_seals(&memory, SealFlags::SHRINK | SealFlags::GROW | SealFlags::SEAL)?;
         // SAFETY: the kernel picks an unused address.
         let base = unsafe {
-            mm::mmap(
-                ptr::null_mut(),
-                bytes,
-                sys::READ_WRITE,
-                MapFlags::SHARED,
-                &memory,
-                0,
-            )?
+            mm::mmap(ptr::null_mut(), bytes, sys::READ_WRITE, MapFlags::SHARED, &memory, 0)?
         };
         Ok((memory, base))
     };
     let (memory, base) = create().map_err(|_: Errno| Failure::NotNow)?;
     prepare(base);
-    send(session, image, message, Some(&memory))
-        .map(|()| base)
-        .inspect_err(|_| {
-            // SAFETY: nothing refers to the mapping yet.
-            let _ = unsafe { mm::munmap(base, bytes) };
-        })
+    send(session, image, message, Some(&memory)).map(|()| base).inspect_err(|_| {
+        // SAFETY: nothing refers to the mapping yet.
+        let _ = unsafe { mm::munmap(base, bytes) };
+    })
 }

@@ -53,8 +53,7 @@ impl PageCache {
     #[inline(always)]
     pub fn integer(&mut self, address: usize, bytes: usize, trusted: bool) -> Option<u64> {
         // SAFETY: just checked.
-        self.covers(address, bytes, trusted)
-            .then(|| unsafe { load(address, bytes) })
+        self.covers(address, bytes, trusted).then(|| unsafe { load(address, bytes) })
     }
 
     /// The number of elements ahead of the first that starts with zeros, up to `most`.

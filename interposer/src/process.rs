@@ -99,11 +99,7 @@ fn new_image() -> u64 {
 fn hello(forked_from: Option<u64>) -> Message {
     Message::Hello {
         parent_pid: rustix::process::getppid().map_or(0, |pid| pid.as_raw_pid() as u32),
-        executable: sys::text(
-            sys::read_link(c"/proc/self/exe")
-                .unwrap_or_default()
-                .to_bytes(),
-        ),
+        executable: sys::text(sys::read_link(c"/proc/self/exe").unwrap_or_default().to_bytes()),
         forked_from,
     }
 }
@@ -117,10 +113,7 @@ fn introduce(image: u64, forked_from: Option<u64>) -> Result<(), Failure> {
     let page = link::share(session, image, hello(forked_from), Control::BYTES, |page| {
         // SAFETY: a new page of zeros is a valid `Control`.
         let control = unsafe { &*page.cast::<Control>() };
-        control.set(
-            Gate::OutsideWindow,
-            session.is_outside_window(monotonic_ns()),
-        );
+        control.set(Gate::OutsideWindow, session.is_outside_window(monotonic_ns()));
         control.set(Gate::OutsideRange, outside_range);
     });
     CONTROL.store(note_failure(page)?.cast(), Ordering::Release);
@@ -138,14 +131,7 @@ pub fn note_failure<T>(outcome: Result<T, Failure>) -> Result<T, Failure> {
 }
 
 pub fn share_ring(bytes: usize) -> Option<*mut c_void> {
-    note_failure(link::share(
-        session(),
-        image().ok()?,
-        Message::Ring,
-        bytes,
-        |_| (),
-    ))
-    .ok()
+    note_failure(link::share(session(), image().ok()?, Message::Ring, bytes, |_| ())).ok()
 }
 
 /// Catches up with a fork that ran no handlers.

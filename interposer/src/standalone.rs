@@ -12,19 +12,15 @@ use rustix::process::{Pid, WaitOptions, waitpid};
 
 /// On success the session takes the output variable's place, so children join this recording.
 pub fn start_recorder(environment: &Environment, arguments: *const *const c_char) {
-    if environment
-        .get(Session::OUTPUT_VARIABLE)
-        .is_none_or(<[u8]>::is_empty)
-    {
+    if environment.get(Session::OUTPUT_VARIABLE).is_none_or(<[u8]>::is_empty) {
         return;
     }
     // SAFETY: `argv` has the shape of `envp`, and is only read.
     let arguments = unsafe { Environment::new(arguments.cast_mut()) };
     match ask_for_session(environment, &arguments) {
-        Some(entry) => environment.replace(
-            Session::OUTPUT_VARIABLE,
-            Box::leak(entry.into_boxed_c_str()),
-        ),
+        Some(entry) => {
+            environment.replace(Session::OUTPUT_VARIABLE, Box::leak(entry.into_boxed_c_str()))
+        }
         None => sys::warn(
             "this process is not traced: its recorder did not start (is `gputrace` on PATH?)",
         ),
@@ -33,18 +29,9 @@ pub fn start_recorder(environment: &Environment, arguments: *const *const c_char
 
 fn ask_for_session(environment: &Environment, arguments: &Environment) -> Option<CString> {
     let (answers, output) = pipe_with(PipeFlags::CLOEXEC).ok()?;
-    let words = [c"gputrace", c"__serve", c"--"]
-        .into_iter()
-        .chain(arguments.entries());
-    let variables = environment
-        .entries()
-        .filter(|entry| value_of(entry, "LD_PRELOAD").is_none());
-    let child = spawn(
-        &candidates(environment),
-        &pointers(words),
-        &pointers(variables),
-        output,
-    )?;
+    let words = [c"gputrace", c"__serve", c"--"].into_iter().chain(arguments.entries());
+    let variables = environment.entries().filter(|entry| value_of(entry, "LD_PRELOAD").is_none());
+    let child = spawn(&candidates(environment), &pointers(words), &pointers(variables), output)?;
 
     let mut entry = [Session::VARIABLE.as_bytes(), b"="].concat();
     let mut piece = [0; 512];
@@ -60,17 +47,9 @@ fn ask_for_session(environment: &Environment, arguments: &Environment) -> Option
 fn candidates(environment: &Environment) -> Vec<CString> {
     let library = discover::own_path().unwrap_or_default().to_bytes();
     let beside = memchr::memrchr(b'/', library).map(|slash| &library[..slash]);
-    let on_path = environment
-        .get("PATH")
-        .unwrap_or_default()
-        .split(|byte| *byte == b':');
-    let folders = beside
-        .into_iter()
-        .chain(on_path)
-        .filter(|folder| !folder.is_empty());
-    folders
-        .filter_map(|folder| CString::new([folder, b"/gputrace"].concat()).ok())
-        .collect()
+    let on_path = environment.get("PATH").unwrap_or_default().split(|byte| *byte == b':');
+    let folders = beside.into_iter().chain(on_path).filter(|folder| !folder.is_empty());
+    folders.filter_map(|folder| CString::new([folder, b"/gputrace"].concat()).ok()).collect()
 }
 
 fn pointers<'a>(strings: impl Iterator<Item = &'a CStr>) -> Vec<*const c_char> {

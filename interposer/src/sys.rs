@@ -30,23 +30,15 @@ pub unsafe fn call<const N: usize>(number: libc::c_long, arguments: [usize; N]) 
 /// Replaces the thread's signal mask and returns the old one.
 pub fn swap_signal_mask(mask: u64) -> u64 {
     let mut old = 0u64;
-    let arguments = [
-        libc::SIG_SETMASK as usize,
-        &raw const mask as usize,
-        &raw mut old as usize,
-        8,
-    ];
+    let arguments =
+        [libc::SIG_SETMASK as usize, &raw const mask as usize, &raw mut old as usize, 8];
     // SAFETY: both sets are eight bytes of our own.
     unsafe { call(libc::SYS_rt_sigprocmask, arguments) };
     old
 }
 
 pub fn on_signal_stack() -> bool {
-    let mut stack = libc::stack_t {
-        ss_sp: ptr::null_mut(),
-        ss_flags: 0,
-        ss_size: 0,
-    };
+    let mut stack = libc::stack_t { ss_sp: ptr::null_mut(), ss_flags: 0, ss_size: 0 };
     // SAFETY: this only fills `stack`.
     unsafe { call(libc::SYS_sigaltstack, [0, &raw mut stack as usize]) };
     stack.ss_flags & libc::SS_ONSTACK != 0

@@ -47,15 +47,11 @@ pub fn close_all_but(kept: &[BorrowedFd]) {
 
 /// Waits until one of the descriptors can be read or has ended, and says which.
 pub fn wait_readable(descriptors: &[BorrowedFd], timeout: Option<Duration>) -> Vec<bool> {
-    let mut polled: Vec<_> = descriptors
-        .iter()
-        .map(|descriptor| PollFd::new(descriptor, PollFlags::IN))
-        .collect();
+    let mut polled: Vec<_> =
+        descriptors.iter().map(|descriptor| PollFd::new(descriptor, PollFlags::IN)).collect();
     let _ = rustix::event::poll(
         &mut polled,
-        timeout
-            .and_then(|timeout| Timespec::try_from(timeout).ok())
-            .as_ref(),
+        timeout.and_then(|timeout| Timespec::try_from(timeout).ok()).as_ref(),
     );
     polled.iter().map(|one| !one.revents().is_empty()).collect()
 }
@@ -72,8 +68,6 @@ pub fn request_save(run: &Run) -> io::Result<()> {
         {
             Ok(rustix::process::kill_process(pid, Signal::USR1)?)
         }
-        _ => Err(io::Error::other(
-            "its recorder is not running on this machine",
-        )),
+        _ => Err(io::Error::other("its recorder is not running on this machine")),
     }
 }

@@ -38,11 +38,7 @@ impl Drain {
         timebase: Timebase,
         sink: Sink,
     ) -> std::io::Result<Drain> {
-        let shared = Arc::new(Shared {
-            ring,
-            flush: false.into(),
-            writer_ended: false.into(),
-        });
+        let shared = Arc::new(Shared { ring, flush: false.into(), writer_ended: false.into() });
         let for_thread = Arc::clone(&shared);
         let thread = thread::Builder::new()
             .stack_size(256 << 10)
@@ -81,10 +77,8 @@ fn drain(shared: &Shared, process: ProcessId, timebase: Timebase, sink: &Sink) {
     let (mut words, mut flushed_at) = (Vec::new(), Instant::now());
     loop {
         // Read before the ring is, so that what they ask for covers all that was written by then.
-        let (ended, flush) = (
-            shared.writer_ended.load(Ordering::SeqCst),
-            shared.flush.load(Ordering::SeqCst),
-        );
+        let (ended, flush) =
+            (shared.writer_ended.load(Ordering::SeqCst), shared.flush.load(Ordering::SeqCst));
         let mut short_pieces = 0;
         for _ in 0..pieces_in_ring {
             let taken = consumer.take(PIECE_WORDS, &mut words).and_then(|taken| {
@@ -136,10 +130,5 @@ fn sleep(shared: &Shared, page: &SharedRing) {
         return thread::yield_now();
     }
     let timeout = futex::Timespec::try_from(FLUSH_INTERVAL / 2).ok();
-    let _ = futex::wait(
-        &page.reader_asleep,
-        futex::Flags::empty(),
-        1,
-        timeout.as_ref(),
-    );
+    let _ = futex::wait(&page.reader_asleep, futex::Flags::empty(), 1, timeout.as_ref());
 }

@@ -30,24 +30,13 @@ pub struct Inbox {
 impl Inbox {
     pub fn bind(name: &str, token: [u8; 16]) -> io::Result<Inbox> {
         let listener = net::socket_with(AddressFamily::UNIX, SocketType::SEQPACKET, FLAGS, None)?;
-        net::bind(
-            &listener,
-            &SocketAddrUnix::new_abstract_name(name.as_bytes())?,
-        )?;
+        net::bind(&listener, &SocketAddrUnix::new_abstract_name(name.as_bytes())?)?;
         net::listen(&listener, i32::MAX)?;
-        Ok(Inbox {
-            listener,
-            token,
-            silent: VecDeque::new(),
-            buffer: vec![0; MAX_MESSAGE_BYTES],
-        })
+        Ok(Inbox { listener, token, silent: VecDeque::new(), buffer: vec![0; MAX_MESSAGE_BYTES] })
     }
 
     pub fn descriptors(&self) -> impl Iterator<Item = BorrowedFd<'_>> {
-        [&self.listener]
-            .into_iter()
-            .chain(&self.silent)
-            .map(AsFd::as_fd)
+        [&self.listener].into_iter().chain(&self.silent).map(AsFd::as_fd)
     }
 
     /// The next letter. A sender's letters come in order, because after each new connection the
@@ -93,9 +82,5 @@ fn receive(connection: &OwnedFd, buffer: &mut [u8]) -> Result<Option<Letter>, Er
             .map_or(0, |peer| peer.pid()),
     );
     let envelope = postcard::from_bytes(&buffer[..received.bytes.min(buffer.len())]).ok();
-    Ok(pid.zip(envelope).map(|(pid, envelope)| Letter {
-        pid,
-        envelope,
-        memory,
-    }))
+    Ok(pid.zip(envelope).map(|(pid, envelope)| Letter { pid, envelope, memory }))
 }

@@ -80,10 +80,8 @@ pub fn keep(
     let (signals, program) = match start() {
         Ok(started) => started,
         Err(error) => {
-            return News::NotStarted {
-                errno: error.raw_os_error().unwrap_or(libc::EINVAL),
-            }
-            .send(launcher);
+            return News::NotStarted { errno: error.raw_os_error().unwrap_or(libc::EINVAL) }
+                .send(launcher);
         }
     };
     News::Started.send(launcher);
@@ -98,22 +96,13 @@ pub fn keep(
     loop {
         let watched = [signals.as_fd(), launcher.as_fd()];
         let watched = &watched[..1 + usize::from(keeper.launcher_pid.is_some())];
-        let ready = wait_readable(
-            watched,
-            (!keeper.asked.is_empty()).then_some(SAME_SIGNAL / 4),
-        );
-        keeper
-            .seen
-            .extend(signals::pending(&signals).map(|signal| (signal, Instant::now())));
+        let ready = wait_readable(watched, (!keeper.asked.is_empty()).then_some(SAME_SIGNAL / 4));
+        keeper.seen.extend(signals::pending(&signals).map(|signal| (signal, Instant::now())));
         if ready.get(1) == Some(&true) {
             keeper.hear(launcher);
         }
         keeper.forward();
-        if !keeper.reap(|news| {
-            [recorder, launcher]
-                .into_iter()
-                .for_each(|to| news.send(to))
-        }) {
+        if !keeper.reap(|news| [recorder, launcher].into_iter().for_each(|to| news.send(to))) {
             return;
         }
     }
@@ -140,17 +129,12 @@ impl Keeper {
     }
 
     fn reached_group(&self, signal: Signal, when: Instant) -> bool {
-        self.seen
-            .get(&signal)
-            .is_some_and(|seen| when.duration_since(*seen) < 10 * SAME_SIGNAL)
+        self.seen.get(&signal).is_some_and(|seen| when.duration_since(*seen) < 10 * SAME_SIGNAL)
     }
 
     fn forward(&mut self) {
-        while let Some((signal, when)) = self
-            .asked
-            .first()
-            .copied()
-            .filter(|(_, when)| when.elapsed() >= SAME_SIGNAL)
+        while let Some((signal, when)) =
+            self.asked.first().copied().filter(|(_, when)| when.elapsed() >= SAME_SIGNAL)
         {
             self.asked.remove(0);
             if let Some(program) = self.program

@@ -58,16 +58,11 @@ impl Launch<'_> {
         let inherited = Inherited::take()?;
         let signals = signals::receive(signals::FORWARDED)?;
         let hindrance = Hindrance::of(self.program);
-        let words = [self.program]
-            .into_iter()
-            .chain(self.arguments.iter().map(OsString::as_os_str));
+        let words =
+            [self.program].into_iter().chain(self.arguments.iter().map(OsString::as_os_str));
         let server = Server::bind(self.options, words)?;
-        let output = Output::open(
-            self.options.output.as_deref(),
-            self.program,
-            std::process::id(),
-            true,
-        )?;
+        let output =
+            Output::open(self.options.output.as_deref(), self.program, std::process::id(), true)?;
 
         let command = self.command(server.session(), hindrance);
         let (keeper, for_recorder) = match self.start_keeper(command, inherited) {
@@ -88,13 +83,7 @@ impl Launch<'_> {
             Err(error) => Some(error.to_string()),
         };
         inherited.restore()?;
-        Ok(Finished {
-            path,
-            ending,
-            hindrance,
-            goes_on,
-            failure,
-        })
+        Ok(Finished { path, ending, hindrance, goes_on, failure })
     }
 
     fn command(&self, session: &Session, hindrance: Option<Hindrance>) -> Command {
@@ -103,19 +92,14 @@ impl Launch<'_> {
         // A 32-bit loader would complain. The other kinds may still start programs that we can trace.
         if hindrance != Some(Hindrance::ThirtyTwoBit) {
             // After the user's own, which keep their precedence.
-            command.env(
-                "LD_PRELOAD",
-                appended("LD_PRELOAD", self.library.as_os_str()),
-            );
+            command.env("LD_PRELOAD", appended("LD_PRELOAD", self.library.as_os_str()));
             command.env(Session::VARIABLE, session.encode());
             if std::env::var_os(Session::NVTX_VARIABLE).is_none() {
                 command.env(Session::NVTX_VARIABLE, self.library);
             }
             // The library's own default for this loses to a program that defines defaults too.
-            command.env(
-                "ASAN_OPTIONS",
-                appended("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref()),
-            );
+            command
+                .env("ASAN_OPTIONS", appended("ASAN_OPTIONS", "verify_asan_link_order=0".as_ref()));
         }
         command
     }
@@ -144,12 +128,7 @@ impl Launch<'_> {
 
 fn appended(variable: &str, item: &OsStr) -> OsString {
     let before = std::env::var_os(variable).filter(|list| !list.is_empty());
-    before
-        .iter()
-        .map(OsString::as_os_str)
-        .chain([item])
-        .collect::<Vec<_>>()
-        .join(":".as_ref())
+    before.iter().map(OsString::as_os_str).chain([item]).collect::<Vec<_>>().join(":".as_ref())
 }
 
 fn see_to_end(mut keeper: &UnixStream, signals: &SignalFd) -> io::Result<Ending> {
@@ -173,10 +152,9 @@ fn see_to_end(mut keeper: &UnixStream, signals: &SignalFd) -> io::Result<Ending>
 /// Waits for the recorder to finish, unless it is to go on or the user loses patience.
 fn last_words(mut recorder: UnixStream, signals: &SignalFd, goes_on: bool) -> Option<String> {
     // A second Ctrl-C or SIGTERM for the program is no reason to stop waiting at once.
-    let mut ended = wait_readable(
-        &[recorder.as_fd()],
-        Some(if goes_on { Duration::ZERO } else { STRAGGLERS }),
-    )[0];
+    let mut ended =
+        wait_readable(&[recorder.as_fd()], Some(if goes_on { Duration::ZERO } else { STRAGGLERS }))
+            [0];
     signals::pending(signals).for_each(drop);
     if !ended && !goes_on {
         ended = wait_readable(&[recorder.as_fd(), signals.as_fd()], None)[0];

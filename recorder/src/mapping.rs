@@ -34,10 +34,7 @@ impl Mapping {
                 0,
             )
         };
-        Some(Mapping {
-            base: base.ok()?,
-            bytes,
-        })
+        Some(Mapping { base: base.ok()?, bytes })
     }
 }
 

@@ -36,10 +36,7 @@ impl Output {
     ) -> Result<Output, OutputError> {
         let wanted =
             pattern.map_or_else(|| Ok(default_name(program)), |pattern| expand(pattern, pid))?;
-        let unwritable = |cause| OutputError::Unwritable {
-            path: wanted.clone(),
-            cause,
-        };
+        let unwritable = |cause| OutputError::Unwritable { path: wanted.clone(), cause };
         let is_device = fs::metadata(&wanted).is_ok_and(|found| !found.is_file());
         let (mut path, mut number) = (wanted.clone(), 1);
         let (file, created) = loop {
@@ -65,20 +62,12 @@ impl Output {
         };
         match file.try_lock() {
             Err(TryLockError::WouldBlock) if !is_device => Err(OutputError::Busy(path)),
-            _ => Ok(Output {
-                path,
-                file,
-                created,
-            }),
+            _ => Ok(Output { path, file, created }),
         }
     }
 
     pub fn begin(&self) -> io::Result<()> {
-        if self.file.metadata()?.is_file() {
-            self.file.set_len(0)
-        } else {
-            Ok(())
-        }
+        if self.file.metadata()?.is_file() { self.file.set_len(0) } else { Ok(()) }
     }
 
     pub fn abandon(self) {
@@ -89,10 +78,7 @@ impl Output {
 }
 
 fn default_name(program: &OsStr) -> PathBuf {
-    let mut name = Path::new(program)
-        .file_name()
-        .unwrap_or("trace".as_ref())
-        .to_owned();
+    let mut name = Path::new(program).file_name().unwrap_or("trace".as_ref()).to_owned();
     name.extend(host::rank().map(|rank| OsString::from(format!(".rank{rank}"))));
     name.push(format!(".{EXTENSION}"));
     name.into()
@@ -113,9 +99,7 @@ fn expand(pattern: &OsStr, pid: u32) -> Result<PathBuf, OutputError> {
                 Some(b'%') => "%".to_owned(),
                 other => {
                     return Err(OutputError::UnknownPattern(
-                        other
-                            .map(|byte| byte.escape_ascii().to_string())
-                            .unwrap_or_default(),
+                        other.map(|byte| byte.escape_ascii().to_string()).unwrap_or_default(),
                     ));
                 }
             }

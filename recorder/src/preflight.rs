@@ -36,9 +36,8 @@ impl Hindrance {
             .ok()?
             .program_headers(Endianness::Little, data)
             .ok()?;
-        let has_loader = segments
-            .iter()
-            .any(|segment| segment.p_type(Endianness::Little) == elf::PT_INTERP);
+        let has_loader =
+            segments.iter().any(|segment| segment.p_type(Endianness::Little) == elf::PT_INTERP);
         let is_loader = path.file_name()?.as_encoded_bytes().starts_with(b"ld-");
         (!has_loader && !is_loader).then_some(Hindrance::Static)
     }

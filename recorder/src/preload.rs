@@ -16,11 +16,7 @@ pub struct PreloadError(Vec<String>);
 
 /// `id` differs between builds, so that a running program's library is never replaced.
 pub fn unpack_library(bytes: &[u8], id: &str) -> Result<PathBuf, PreloadError> {
-    let absolute = |name| {
-        env::var_os(name)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
-    };
+    let absolute = |name| env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
     let cache = absolute("XDG_CACHE_HOME").or_else(|| Some(absolute("HOME")?.join(".cache")));
     let shared = [
         absolute("XDG_RUNTIME_DIR"),
@@ -30,12 +26,10 @@ pub fn unpack_library(bytes: &[u8], id: &str) -> Result<PathBuf, PreloadError> {
         Some("/dev/shm".into()),
     ];
     let uid = rustix::process::geteuid().as_raw();
-    let folders = cache.map(|cache| cache.join("gputrace")).into_iter().chain(
-        shared
-            .into_iter()
-            .flatten()
-            .map(|parent| parent.join(format!("gputrace-{uid}"))),
-    );
+    let folders = cache
+        .map(|cache| cache.join("gputrace"))
+        .into_iter()
+        .chain(shared.into_iter().flatten().map(|parent| parent.join(format!("gputrace-{uid}"))));
     let mut failures = Vec::new();
     for folder in folders {
         match unpack_into(&folder, bytes, id, uid) {
@@ -47,15 +41,8 @@ pub fn unpack_library(bytes: &[u8], id: &str) -> Result<PathBuf, PreloadError> {
 }
 
 fn unpack_into(folder: &Path, bytes: &[u8], id: &str, uid: u32) -> io::Result<PathBuf> {
-    if folder
-        .as_os_str()
-        .as_bytes()
-        .iter()
-        .any(|byte| b" :$".contains(byte))
-    {
-        return Err(io::Error::other(
-            "LD_PRELOAD cannot hold a space, a colon or a dollar sign",
-        ));
+    if folder.as_os_str().as_bytes().iter().any(|byte| b" :$".contains(byte)) {
+        return Err(io::Error::other("LD_PRELOAD cannot hold a space, a colon or a dollar sign"));
     }
     // Others may pass through, so that a child which drops its privileges still finds the library.
     let mut builder = DirBuilder::new();
@@ -64,10 +51,7 @@ fn unpack_into(folder: &Path, bytes: &[u8], id: &str, uid: u32) -> io::Result<Pa
     if !found.is_dir() || found.uid() != uid || found.mode() & 0o022 != 0 {
         return Err(io::Error::other("another user could change it"));
     }
-    if rustix::fs::statvfs(folder)?
-        .f_flag
-        .contains(StatVfsMountFlags::NOEXEC)
-    {
+    if rustix::fs::statvfs(folder)?.f_flag.contains(StatVfsMountFlags::NOEXEC) {
         return Err(io::Error::other("it is mounted noexec"));
     }
     let folder = folder.join(id);
@@ -76,8 +60,7 @@ fn unpack_into(folder: &Path, bytes: &[u8], id: &str, uid: u32) -> io::Result<Pa
         builder.create(&folder)?;
         let mut file = tempfile::NamedTempFile::new_in(&folder)?;
         file.write_all(bytes)?;
-        file.as_file()
-            .set_permissions(Permissions::from_mode(0o555))?;
+        file.as_file().set_permissions(Permissions::from_mode(0o555))?;
         file.as_file().sync_data()?;
         file.persist(&path)?;
     }

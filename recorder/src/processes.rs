@@ -23,60 +23,32 @@ pub struct Processes {
 
 impl Processes {
     pub fn new(sink: Sink, timebase: Timebase) -> Processes {
-        Processes {
-            sink,
-            timebase,
-            live: BTreeMap::new(),
-            ids: HashMap::new(),
-            ending: Vec::new(),
-        }
+        Processes { sink, timebase, live: BTreeMap::new(), ids: HashMap::new(), ending: Vec::new() }
     }
 
     pub fn has_seen_any(&self) -> bool {
         !self.ids.is_empty()
     }
 
-    pub fn admit(
-        &mut self,
-        Letter {
-            pid,
-            envelope,
-            memory,
-        }: Letter,
-    ) {
+    pub fn admit(&mut self, Letter { pid, envelope, memory }: Letter) {
         let image = envelope.image;
         let next_id = ProcessId(self.ids.len() as u32);
         let id = *self.ids.entry(image).or_insert(next_id);
         let admitted = match envelope.message {
-            Message::Hello {
-                parent_pid,
-                executable,
-                forked_from,
-            } => {
+            Message::Hello { parent_pid, executable, forked_from } => {
                 // The same pid again is an `exec`.
-                if let Some(replaced) = self
-                    .live
-                    .iter()
-                    .find(|(_, traced)| traced.pid == pid)
-                    .map(|(image, _)| *image)
+                if let Some(replaced) =
+                    self.live.iter().find(|(_, traced)| traced.pid == pid).map(|(image, _)| *image)
                 {
                     self.end(replaced);
                 }
                 let forked_from = forked_from.and_then(|parent| self.ids.get(&parent).copied());
                 self.sink.event(Event::Started(
                     id,
-                    Process {
-                        pid: pid.as_raw_pid() as u32,
-                        parent_pid,
-                        executable,
-                        forked_from,
-                    },
+                    Process { pid: pid.as_raw_pid() as u32, parent_pid, executable, forked_from },
                 ));
                 if memory.is_none() {
-                    let loss = Loss {
-                        untraced_children: 1,
-                        ..Loss::default()
-                    };
+                    let loss = Loss { untraced_children: 1, ..Loss::default() };
                     return self.sink.event(Event::Lost(id, loss));
                 }
                 memory
@@ -95,11 +67,10 @@ impl Processes {
                     None => self.ending.push((id, drain.end())),
                 })
             }
-            Message::Facts(facts) => self.live.get_mut(&image).map(|traced| {
-                facts
-                    .into_iter()
-                    .for_each(|fact| traced.learn(fact, &self.sink))
-            }),
+            Message::Facts(facts) => self
+                .live
+                .get_mut(&image)
+                .map(|traced| facts.into_iter().for_each(|fact| traced.learn(fact, &self.sink))),
         };
         if admitted.is_none() {
             self.note_damage(id);
@@ -107,20 +78,13 @@ impl Processes {
     }
 
     fn note_damage(&self, id: ProcessId) {
-        self.sink.event(Event::Lost(
-            id,
-            Loss {
-                damaged_stretches: 1,
-                ..Loss::default()
-            },
-        ));
+        self.sink.event(Event::Lost(id, Loss { damaged_stretches: 1, ..Loss::default() }));
     }
 
     pub fn end(&mut self, image: u64) {
         if let Some(traced) = self.live.remove(&image) {
             let id = traced.id;
-            self.ending
-                .extend(traced.end(&self.sink).map(|thread| (id, thread)));
+            self.ending.extend(traced.end(&self.sink).map(|thread| (id, thread)));
         }
     }
 
@@ -137,18 +101,13 @@ impl Processes {
     }
 
     pub fn tidy(&mut self) {
-        self.live
-            .values_mut()
-            .for_each(|traced| traced.report_lost_calls(&self.sink));
+        self.live.values_mut().for_each(|traced| traced.report_lost_calls(&self.sink));
         self.join(JoinHandle::is_finished);
         self.sink.send(Item::Flush);
     }
 
     fn join(&mut self, which: impl Fn(&JoinHandle<()>) -> bool) {
-        let joined: Vec<_> = self
-            .ending
-            .extract_if(.., |(_, thread)| which(thread))
-            .collect();
+        let joined: Vec<_> = self.ending.extract_if(.., |(_, thread)| which(thread)).collect();
         for (id, thread) in joined {
             if thread.join().is_err() {
                 self.note_damage(id);
@@ -164,8 +123,6 @@ impl Processes {
         self.join(|_| true);
         self.sink.send(Item::Save);
         self.sink.event(Event::Synced(self.timebase.sync()));
-        self.sink.event(Event::Finished {
-            at_ns: self.timebase.now_ns(),
-        });
+        self.sink.event(Event::Finished { at_ns: self.timebase.now_ns() });
     }
 }

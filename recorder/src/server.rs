@@ -52,9 +52,7 @@ impl Server {
             started_ns: origin.monotonic_ns,
             filter: options.filter.clone(),
         };
-        let command = command
-            .map(|word| word.to_string_lossy().into_owned())
-            .collect();
+        let command = command.map(|word| word.to_string_lossy().into_owned()).collect();
         Ok(Server {
             inbox: Inbox::bind(&session.socket, token)?,
             session,
@@ -112,10 +110,7 @@ impl Server {
         let most_files = rustix::process::getrlimit(Resource::Nofile).maximum;
         let _ = rustix::process::setrlimit(
             Resource::Nofile,
-            Rlimit {
-                current: most_files,
-                maximum: most_files,
-            },
+            Rlimit { current: most_files, maximum: most_files },
         );
 
         output.begin()?;
@@ -146,16 +141,9 @@ impl Server {
                 .chain(handles.iter().map(|(_, handle)| *handle))
                 .chain(self.inbox.descriptors())
                 .chain([signals.as_fd()]);
-            let timeout = if saving {
-                TICK / 20
-            } else {
-                self.until_window_changes().min(TICK)
-            };
+            let timeout = if saving { TICK / 20 } else { self.until_window_changes().min(TICK) };
             let mut ready = wait_readable(&watched.collect::<Vec<_>>(), Some(timeout)).into_iter();
-            let news = keeper
-                .as_ref()
-                .filter(|_| ready.next() == Some(true))
-                .map(News::receive);
+            let news = keeper.as_ref().filter(|_| ready.next() == Some(true)).map(News::receive);
             let mut ended: Vec<u64> = handles
                 .iter()
                 .zip(ready)
@@ -163,10 +151,7 @@ impl Server {
                 .map(|((image, _), _)| *image)
                 .collect();
             ended.extend(
-                all.live
-                    .iter()
-                    .filter(|(_, traced)| traced.is_missing())
-                    .map(|(image, _)| *image),
+                all.live.iter().filter(|(_, traced)| traced.is_missing()).map(|(image, _)| *image),
             );
 
             // After the deaths were noted, so that everything the dead sent is here.
@@ -183,10 +168,7 @@ impl Server {
             if keeper.is_some() || !all.live.is_empty() {
                 needed_at = Instant::now();
             }
-            all.set_gate(
-                Gate::OutsideWindow,
-                self.session.is_outside_window(monotonic_ns()),
-            );
+            all.set_gate(Gate::OutsideWindow, self.session.is_outside_window(monotonic_ns()));
 
             if signals::pending(&signals).count() != 0 {
                 all.drains().for_each(Drain::flush);
@@ -209,16 +191,10 @@ impl Server {
     }
 
     fn until_window_changes(&self) -> Duration {
-        let opens_ns = self
-            .session
-            .started_ns
-            .saturating_add(self.session.filter.delay_ns);
+        let opens_ns = self.session.started_ns.saturating_add(self.session.filter.delay_ns);
         let edges = [
             Some(opens_ns),
-            self.session
-                .filter
-                .duration_ns
-                .map(|duration| opens_ns.saturating_add(duration)),
+            self.session.filter.duration_ns.map(|duration| opens_ns.saturating_add(duration)),
         ];
         edges
             .into_iter()
@@ -229,7 +205,5 @@ impl Server {
 }
 
 fn has_passed(since: &mut Instant, interval: Duration) -> bool {
-    (since.elapsed() >= interval)
-        .then(|| *since = Instant::now())
-        .is_some()
+    (since.elapsed() >= interval).then(|| *since = Instant::now()).is_some()
 }

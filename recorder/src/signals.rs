@@ -31,17 +31,8 @@ static LOOK_BEFORE_MAIN: extern "C" fn() = {
 /// Returns whether it was ignored before.
 pub fn set_ignored(which: Signal, ignored: bool) -> bool {
     // SAFETY: neither disposition runs any code.
-    unsafe {
-        signal::signal(
-            which,
-            if ignored {
-                SigHandler::SigIgn
-            } else {
-                SigHandler::SigDfl
-            },
-        )
-    }
-    .is_ok_and(|old| matches!(old, SigHandler::SigIgn))
+    unsafe { signal::signal(which, if ignored { SigHandler::SigIgn } else { SigHandler::SigDfl }) }
+        .is_ok_and(|old| matches!(old, SigHandler::SigIgn))
 }
 
 #[derive(Clone, Copy)]
@@ -70,10 +61,7 @@ impl Inherited {
 pub fn receive(signals: impl IntoIterator<Item = Signal>) -> io::Result<SignalFd> {
     let set = SigSet::from_iter(signals);
     set.thread_block()?;
-    Ok(SignalFd::with_flags(
-        &set,
-        SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK,
-    )?)
+    Ok(SignalFd::with_flags(&set, SfdFlags::SFD_CLOEXEC | SfdFlags::SFD_NONBLOCK)?)
 }
 
 pub fn pending(signals: &SignalFd) -> impl Iterator<Item = Signal> {

@@ -85,10 +85,7 @@ impl Writer {
         loop {
             let item = items.recv_timeout(FLUSH_INTERVAL);
             let is_last = matches!(item, Ok(Item::Event(Event::Finished { .. })));
-            self.locator
-                .take(is_last)
-                .iter()
-                .try_for_each(|site| self.file.event(site))?;
+            self.locator.take(is_last).iter().try_for_each(|site| self.file.event(site))?;
             match item {
                 Ok(Item::Event(event)) => {
                     self.locator.notice(&event);
@@ -120,10 +117,7 @@ impl Writer {
             self.held.push_back(spans);
             return self.save();
         }
-        if self
-            .saved_until_ns
-            .is_some_and(|until| summary.start_ns < until)
-        {
+        if self.saved_until_ns.is_some_and(|until| summary.start_ns < until) {
             return self.write(spans);
         }
         self.held_bytes += cost(&spans);
@@ -133,20 +127,15 @@ impl Writer {
             && let Some(oldest) = self.held.pop_front()
         {
             self.held_bytes -= cost(&oldest);
-            self.discarded_calls += if oldest.summary.track == Track::Calls {
-                oldest.summary.count.into()
-            } else {
-                0
-            };
+            self.discarded_calls +=
+                if oldest.summary.track == Track::Calls { oldest.summary.count.into() } else { 0 };
         }
         Ok(())
     }
 
     fn save(&mut self) -> io::Result<()> {
         if self.flight.is_some() {
-            std::mem::take(&mut self.held)
-                .into_iter()
-                .try_for_each(|spans| self.write(spans))?;
+            std::mem::take(&mut self.held).into_iter().try_for_each(|spans| self.write(spans))?;
             self.held_bytes = 0;
             self.file.event(&Event::Saved {
                 discarded_calls: std::mem::take(&mut self.discarded_calls),
@@ -156,12 +145,7 @@ impl Writer {
     }
 
     fn write(&mut self, spans: Packed) -> io::Result<()> {
-        for function in spans
-            .summary
-            .subjects
-            .iter()
-            .map(|totals| FunctionId(totals.subject))
-        {
+        for function in spans.summary.subjects.iter().map(|totals| FunctionId(totals.subject)) {
             if spans.summary.track == Track::Calls
                 && !self.defined.functions.contains_key(&function)
             {

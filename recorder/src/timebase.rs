@@ -20,11 +20,7 @@ pub fn best_clock() -> Clock {
         Ok(sources) => sources.split_whitespace().any(|source| source == "tsc"),
         Err(_) => core::arch::x86_64::__cpuid(0x8000_0007).edx & INVARIANT_COUNTER != 0,
     };
-    if reliable {
-        Clock::Counter
-    } else {
-        Clock::Monotonic
-    }
+    if reliable { Clock::Counter } else { Clock::Monotonic }
 }
 
 /// The same moment on the recording's clock and on `CLOCK_MONOTONIC`.
@@ -42,11 +38,7 @@ impl Moment {
             .into_iter()
             .min_by_key(|(before, _, after)| after.wrapping_sub(*before))
             .unwrap_or_default();
-        Moment {
-            clock,
-            ticks: before.midpoint(after),
-            monotonic_ns,
-        }
+        Moment { clock, ticks: before.midpoint(after), monotonic_ns }
     }
 }
 
@@ -59,19 +51,13 @@ pub struct Timebase {
 
 impl Timebase {
     /// Readings that are nanoseconds already.
-    pub const IDENTITY: Timebase = Timebase {
-        clock: Clock::Monotonic,
-        origin: 0,
-        scale: 1 << SCALE_BITS,
-    };
+    pub const IDENTITY: Timebase =
+        Timebase { clock: Clock::Monotonic, origin: 0, scale: 1 << SCALE_BITS };
 
     /// Starting a program takes about as long as the baseline, so this hardly ever waits.
     pub(crate) fn measure(origin: Moment) -> Timebase {
         if origin.clock == Clock::Monotonic {
-            return Timebase {
-                origin: origin.ticks,
-                ..Timebase::IDENTITY
-            };
+            return Timebase { origin: origin.ticks, ..Timebase::IDENTITY };
         }
         while monotonic_ns() - origin.monotonic_ns < SHORTEST_BASELINE_NS {
             std::thread::yield_now();
@@ -79,11 +65,7 @@ impl Timebase {
         let now = Moment::now(origin.clock);
         let scale = (u128::from(now.monotonic_ns - origin.monotonic_ns) << SCALE_BITS)
             / u128::from(now.ticks.wrapping_sub(origin.ticks).max(1));
-        Timebase {
-            clock: origin.clock,
-            origin: origin.ticks,
-            scale: scale as u64,
-        }
+        Timebase { clock: origin.clock, origin: origin.ticks, scale: scale as u64 }
     }
 
     #[inline(always)]
@@ -99,10 +81,8 @@ impl Timebase {
 
     pub(crate) fn sync(&self) -> ClockSync {
         let now = Moment::now(self.clock);
-        let unix_ns = SystemTime::now()
-            .duration_since(UNIX_EPOCH)
-            .unwrap_or_default()
-            .as_nanos() as u64;
+        let unix_ns =
+            SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as u64;
         ClockSync {
             trace_ns: self.ns(now.ticks),
             monotonic_ns: now.monotonic_ns,
@@ -118,7 +98,5 @@ fn wall_clock_uncertainty_ns() -> Option<u64> {
         let mut answer: libc::timex = std::mem::zeroed();
         (libc::adjtimex(&mut answer), answer)
     };
-    (0..libc::TIME_ERROR)
-        .contains(&state)
-        .then_some(answer.maxerror as u64 * 1000)
+    (0..libc::TIME_ERROR).contains(&state).then_some(answer.maxerror as u64 * 1000)
 }

@@ -75,13 +75,7 @@ impl Traced {
             .saturating_sub(self.reported_calls);
         if calls != 0 {
             self.reported_calls += calls;
-            sink.event(Event::Lost(
-                self.id,
-                Loss {
-                    calls,
-                    ..Loss::default()
-                },
-            ));
+            sink.event(Event::Lost(self.id, Loss { calls, ..Loss::default() }));
         }
     }
 
@@ -89,11 +83,8 @@ impl Traced {
         self.report_lost_calls(sink);
         // Only now are these final: they also go up for a failing `exec` and for work under way.
         let control = self.control.get();
-        let device_work = [
-            &control.lost_device_work,
-            &*control.awaited_cuda_work,
-            &*control.awaited_opencl_work,
-        ];
+        let device_work =
+            [&control.lost_device_work, &*control.awaited_cuda_work, &*control.awaited_opencl_work];
         let loss = Loss {
             untraced_children: control.untraced_children.load(Ordering::Relaxed),
             device_work: device_work

@@ -42,10 +42,7 @@ fn steps() -> impl Strategy<Value = Vec<Step>> {
 fn play(steps: Vec<Step>) -> (Vec<u64>, Vec<Call>) {
     let (mut ring, mut calls, mut open) = (Vec::new(), Vec::<Call>::new(), Vec::new());
     let mut write = |kind, depth, subject, now_ns, body: &[u64]| {
-        ring.extend([
-            Header::new(kind, depth, PREFIX_WORDS + body.len(), subject).0,
-            now_ns,
-        ]);
+        ring.extend([Header::new(kind, depth, PREFIX_WORDS + body.len(), subject).0, now_ns]);
         ring.extend(body);
     };
     write(Kind::Thread, 0, TID, 0, &[]);

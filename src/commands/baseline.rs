@@ -42,11 +42,7 @@ struct Contents {
 impl Baseline {
     pub fn run(self) -> Result<()> {
         let profile = Rules::load(self.config.as_deref())?.profile(&self.traces)?;
-        ensure!(
-            profile.flaws.is_empty(),
-            "no baseline was written: {}",
-            profile.flaws.join("; ")
-        );
+        ensure!(profile.flaws.is_empty(), "no baseline was written: {}", profile.flaws.join("; "));
         // `baseline -o *.gtrace` names a trace as the output.
         let is_other = |file: std::fs::Metadata| {
             file.len() > 0 && !read_text(&self.output).is_ok_and(|text| text.contains(VERSION_KEY))
@@ -60,20 +56,13 @@ impl Baseline {
         let runs = profile.runs;
         let mut text = String::new();
         lay_out(
-            &serde_json::to_value(Contents {
-                gputrace_baseline: VERSION,
-                profile,
-            })?,
+            &serde_json::to_value(Contents { gputrace_baseline: VERSION, profile })?,
             0,
             &mut text,
         );
         replace(&self.output, &(text + "\n"))
             .with_context(|| format!("cannot write {}", self.output.display()))?;
-        say(format_args!(
-            "wrote {} from {}",
-            self.output.display(),
-            counted(runs as u64, "run")
-        ));
+        say(format_args!("wrote {} from {}", self.output.display(), counted(runs as u64, "run")));
         if runs < RECOMMENDED_RUNS {
             say(format_args!(
                 "with {RECOMMENDED_RUNS} runs or more the gate finds smaller slowdowns, and learns which counts vary"
@@ -89,9 +78,8 @@ fn replace(path: &Path, text: &str) -> std::io::Result<()> {
         return std::fs::write(path, text);
     }
     let folder = path.parent().unwrap_or(Path::new("."));
-    let mut file = tempfile::Builder::new()
-        .permissions(Permissions::from_mode(0o666))
-        .tempfile_in(folder)?;
+    let mut file =
+        tempfile::Builder::new().permissions(Permissions::from_mode(0o666)).tempfile_in(folder)?;
     file.write_all(text.as_bytes())?;
     Ok(file.persist(path).map(drop)?)
 }
@@ -104,19 +92,14 @@ fn lay_out(value: &Value, depth: usize, out: &mut String) {
                 |(key, value): (&String, _)| (format!("{}: ", Value::from(key.as_str())), value);
             (['{', '}'], map.iter().map(item).collect())
         }
-        Value::Array(list) if list.iter().any(Value::is_object) => (
-            ['[', ']'],
-            list.iter().map(|item| (String::new(), item)).collect(),
-        ),
+        Value::Array(list) if list.iter().any(Value::is_object) => {
+            (['[', ']'], list.iter().map(|item| (String::new(), item)).collect())
+        }
         _ => return out.push_str(&value.to_string()),
     };
     out.push(brackets[0]);
     for (index, (key, item)) in items.iter().enumerate() {
-        out.extend([
-            if index == 0 { "\n" } else { ",\n" },
-            &"  ".repeat(depth + 1),
-            key,
-        ]);
+        out.extend([if index == 0 { "\n" } else { ",\n" }, &"  ".repeat(depth + 1), key]);
         lay_out(item, depth + 1, out);
     }
     out.extend(["\n", &"  ".repeat(depth)]);
@@ -126,10 +109,7 @@ fn lay_out(value: &Value, depth: usize, out: &mut String) {
 pub fn read(path: &Path) -> Result<Profile> {
     let (text, name) = (read_text(path)?, path.display());
     let remedy = "make one with `gputrace baseline -o FILE TRACE...`";
-    ensure!(
-        text.contains(VERSION_KEY),
-        "{name} is not a baseline; {remedy}"
-    );
+    ensure!(text.contains(VERSION_KEY), "{name} is not a baseline; {remedy}");
     let damaged = |cause: &dyn std::fmt::Display| {
         anyhow::anyhow!("the baseline {name} is damaged ({cause}); {remedy}")
     };
@@ -140,9 +120,6 @@ pub fn read(path: &Path) -> Result<Profile> {
         "{name} has format version {version} and this gputrace reads {VERSION}; upgrade gputrace, or {remedy}"
     );
     let Contents { profile, .. } = serde_json::from_value(json).map_err(|cause| damaged(&cause))?;
-    ensure!(
-        profile.is_consistent(),
-        damaged(&"its lists do not have a number for each run")
-    );
+    ensure!(profile.is_consistent(), damaged(&"its lists do not have a number for each run"));
     Ok(profile)
 }

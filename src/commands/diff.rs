@@ -29,16 +29,10 @@ impl Diff {
         let rules = Rules::load(self.config.as_deref())?;
         let (old, new) = (rules.profile(&[self.old])?, rules.profile(&[self.new])?);
         let mut comparison = Comparison::between(&old, &new, Design::Apart, &rules.policy);
-        comparison
-            .causes
-            .extend(old.setting.hardware_unlike(&new.setting));
+        comparison.causes.extend(old.setting.hardware_unlike(&new.setting));
         comparison.notes.append(&mut comparison.causes);
         let mut out = text::stdout();
-        Report {
-            comparison: &comparison,
-            decision: None,
-        }
-        .write(self.format, &mut out)?;
+        Report { comparison: &comparison, decision: None }.write(self.format, &mut out)?;
         Ok(out.flush()?)
     }
 }

@@ -11,14 +11,10 @@ use std::io::Write;
 use std::process::ExitCode;
 
 pub fn run() -> Result<ExitCode> {
-    let (library, folder) = (
-        recording::library()?,
-        tempfile::tempdir().context("cannot make a temporary folder")?,
-    );
-    let options = Options {
-        output: Some(folder.path().join("probe.gtrace").into()),
-        ..Options::default()
-    };
+    let (library, folder) =
+        (recording::library()?, tempfile::tempdir().context("cannot make a temporary folder")?);
+    let options =
+        Options { output: Some(folder.path().join("probe.gtrace").into()), ..Options::default() };
     let own_path = std::env::current_exe()?;
     let probe = Launch {
         program: own_path.as_os_str(),
@@ -31,22 +27,14 @@ pub fn run() -> Result<ExitCode> {
     let overview = set.overview();
     let can_hook = overview.processes > 0
         && !overview.untraced.iter().any(|part| {
-            matches!(
-                part.obstacle,
-                Obstacle::PatchingForbidden | Obstacle::LoaderUnwatched
-            )
+            matches!(part.obstacle, Obstacle::PatchingForbidden | Obstacle::LoaderUnwatched)
         });
 
-    let mut table = Table::new(&[
-        ("gputrace", Align::Left),
-        (env!("CARGO_PKG_VERSION"), Align::Left),
-    ]);
+    let mut table =
+        Table::new(&[("gputrace", Align::Left), (env!("CARGO_PKG_VERSION"), Align::Left)]);
     let mut row = |what: &str, state: String| table.row([what.to_owned(), state]);
     row("library", library.display().to_string());
-    row(
-        "hooking",
-        if can_hook { "works" } else { "DOES NOT WORK" }.to_owned(),
-    );
+    row("hooking", if can_hook { "works" } else { "DOES NOT WORK" }.to_owned());
     row(
         "clock",
         match gputrace_recorder::best_clock() {
@@ -57,62 +45,32 @@ pub fn run() -> Result<ExitCode> {
         }
         .to_owned(),
     );
-    let facts = set.members[0]
-        .trace
-        .processes
-        .values()
-        .flat_map(|process| &process.facts);
+    let facts = set.members[0].trace.processes.values().flat_map(|process| &process.facts);
     let libraries: Vec<_> = facts
-        .filter_map(|fact| {
-            if let Fact::Library(library) = fact {
-                Some(library)
-            } else {
-                None
-            }
-        })
+        .filter_map(|fact| if let Fact::Library(library) = fact { Some(library) } else { None })
         .collect();
     for api in Api::ALL {
-        let mut found = libraries
-            .iter()
-            .filter(|library| library.api == api)
-            .peekable();
+        let mut found = libraries.iter().filter(|library| library.api == api).peekable();
         if found.peek().is_none() {
             row(api.title(), absence(api).to_owned());
         }
         found.for_each(|library| {
             row(
                 api.title(),
-                format!(
-                    "{}: {} hooked",
-                    library.path,
-                    counted(library.hooked.into(), "function")
-                ),
+                format!("{}: {} hooked", library.path, counted(library.hooked.into(), "function")),
             )
         });
-        let mut versions = overview
-            .versions
-            .iter()
-            .filter(|version| version.api == api)
-            .peekable();
+        let mut versions = overview.versions.iter().filter(|version| version.api == api).peekable();
         if api == Api::OpenCl && overview.apis_loaded.contains(&api) && versions.peek().is_none() {
-            row(
-                "",
-                "no platform: install your GPU's OpenCL driver, or PoCL".to_owned(),
-            );
+            row("", "no platform: install your GPU's OpenCL driver, or PoCL".to_owned());
         }
         versions.for_each(|version| row("", format!("{} {}", version.name, version.version)));
     }
-    notes::all(&set, &overview)
-        .into_iter()
-        .for_each(|note| row("note", note));
+    notes::all(&set, &overview).into_iter().for_each(|note| row("note", note));
     let mut out = text::stdout();
     table.write(&mut out)?;
     out.flush()?;
-    Ok(if can_hook {
-        ExitCode::SUCCESS
-    } else {
-        ExitCode::FAILURE
-    })
+    Ok(if can_hook { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
 fn absence(api: Api) -> &'static str {

@@ -39,19 +39,10 @@ impl Explain {
 fn list() -> String {
     let width = rules::all().map(|rule| rule.name.len()).max().unwrap_or(0);
     let row = |rule: &&Rule| {
-        format!(
-            "  {:width$}  {:7}  {}\n",
-            rule.name,
-            rule.severity.name(),
-            rule.summary
-        )
+        format!("  {:width$}  {:7}  {}\n", rule.name, rule.severity.name(), rule.summary)
     };
     let families = FAMILIES.iter().map(|family| {
-        format!(
-            "{}\n{}",
-            family.title,
-            family.rules.iter().map(row).collect::<String>()
-        )
+        format!("{}\n{}", family.title, family.rules.iter().map(row).collect::<String>())
     });
     families.collect::<Vec<_>>().join("\n")
 }
@@ -67,12 +58,7 @@ fn needs(rule: &Rule) -> &'static str {
 }
 
 fn prose(rule: &Rule) -> String {
-    let about = format!(
-        "{}. {} It is checked in {}.",
-        rule.summary,
-        rule.explanation,
-        needs(rule)
-    );
+    let about = format!("{}. {} It is checked in {}.", rule.summary, rule.explanation, needs(rule));
     [about, format!("Fix: {}", rule.fix)]
         .map(|paragraph| {
             textwrap::fill(
@@ -94,9 +80,7 @@ fn page(rule: &Rule) -> String {
 }
 
 pub fn markdown(rule: &Rule) -> String {
-    let Rule {
-        name, wrong, right, ..
-    } = rule;
+    let Rule { name, wrong, right, .. } = rule;
     format!(
         "### {name}\n\n{}\n\n```c++\n// Wrong\n{wrong}\n\n// Right\n{right}\n```\n",
         prose(rule)
@@ -105,12 +89,7 @@ pub fn markdown(rule: &Rule) -> String {
 
 fn reference() -> String {
     let row = |rule: &Rule| {
-        format!(
-            "| [{0}](#{0}) | {1} | {2} |\n",
-            rule.name,
-            rule.severity.name(),
-            rule.summary
-        )
+        format!("| [{0}](#{0}) | {1} | {2} |\n", rule.name, rule.severity.name(), rule.summary)
     };
     let mut text = format!(
         "# Rules\n\nWhat [`gputrace check`](check.md) finds. `gputrace explain --markdown` writes this page.\n\n\
@@ -119,12 +98,7 @@ fn reference() -> String {
     );
     for family in FAMILIES {
         text += &format!("\n## {}\n", family.title);
-        text.extend(
-            family
-                .rules
-                .iter()
-                .map(|rule| format!("\n{}", markdown(rule))),
-        );
+        text.extend(family.rules.iter().map(|rule| format!("\n{}", markdown(rule))));
     }
     text
 }

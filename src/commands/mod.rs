@@ -6,7 +6,9 @@ mod diff;
 mod doctor;
 mod dump;
 mod explain;
+mod export;
 mod gate;
+mod manual;
 mod report;
 mod run;
 mod save;
@@ -28,6 +30,7 @@ pub enum Command {
     Calibrate(gate::Calibrate),
     Check(check::Check),
     Explain(explain::Explain),
+    Export(export::Export),
     Save(save::Save),
     /// Say what can be traced on this machine
     Doctor,
@@ -36,6 +39,8 @@ pub enum Command {
         after_help = "Example:\n  GPUTRACE_OUTPUT=app.gtrace LD_PRELOAD=$(gputrace lib) ./app"
     )]
     Lib,
+    Completions(manual::Completions),
+    Man(manual::Man),
     #[command(name = "__serve", hide = true)]
     Serve(serve::Serve),
     #[command(name = "__probe", hide = true)]
@@ -55,6 +60,9 @@ impl Command {
             Command::Baseline(baseline) => baseline.run()?,
             Command::Gate(gate) => return gate.run(),
             Command::Calibrate(calibrate) => calibrate.run()?,
+            Command::Export(export) => export.run()?,
+            Command::Completions(completions) => completions.run()?,
+            Command::Man(man) => man.run()?,
             Command::Save(save) => save.run()?,
             Command::Lib => std::io::stdout().write_all(
                 &[crate::recording::library()?.as_os_str().as_bytes(), b"\n"].concat(),

@@ -56,16 +56,10 @@ impl Run {
             Err(error) => return fail(OWN_FAILURE, error),
         };
         if let Some(hindrance) = finished.hindrance {
-            say(format_args!(
-                "{} was not traced: it {hindrance}",
-                self.command[0].display()
-            ));
+            say(format_args!("{} was not traced: it {hindrance}", self.command[0].display()));
         }
         if let Some(failure) = &finished.failure {
-            say(format_args!(
-                "{} is incomplete: {failure}",
-                finished.path.display()
-            ));
+            say(format_args!("{} is incomplete: {failure}", finished.path.display()));
         }
         if finished.goes_on {
             say(format_args!(
@@ -124,11 +118,7 @@ fn sum_up(set: &TraceSet, finished: &Finished, quiet: bool) -> io::Result<()> {
         write_top(&totals)?;
     }
     for row in totals.iter().filter(|row| row.unfinished > 0) {
-        say(format_args!(
-            "{} to {} never returned",
-            counted(row.unfinished, "call"),
-            row.name
-        ));
+        say(format_args!("{} to {} never returned", counted(row.unfinished, "call"), row.name));
     }
     notes::all(set, &overview).into_iter().for_each(say);
     super::check::summary::lines(set).into_iter().for_each(say);

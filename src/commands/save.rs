@@ -18,15 +18,9 @@ pub struct Save {
 
 impl Save {
     pub fn run(self) -> Result<()> {
-        let (path, open) = (self.trace.display(), || {
-            Member::open(&self.trace, Duration::ZERO)
-        });
+        let (path, open) = (self.trace.display(), || Member::open(&self.trace, Duration::ZERO));
         let before = open()?;
-        let run = before
-            .trace
-            .run
-            .as_ref()
-            .filter(|run| run.flight_recorder_bytes.is_some());
+        let run = before.trace.run.as_ref().filter(|run| run.flight_recorder_bytes.is_some());
         let run = run.with_context(|| {
             format!(
                 "{path} was not recorded with --flight-recorder, so it already holds every call"

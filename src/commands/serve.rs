@@ -32,10 +32,7 @@ impl Serve {
                 "the recorder dies with a container's first process, and the last second of calls with it; start the container with `gputrace run` instead",
             );
         }
-        print!(
-            "{}",
-            gputrace_recorder::serve_unlaunched(&self.command, &options)?.encode()
-        );
+        print!("{}", gputrace_recorder::serve_unlaunched(&self.command, &options)?.encode());
         Ok(())
     }
 }

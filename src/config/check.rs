@@ -40,20 +40,14 @@ pub struct CheckSettings {
 impl Config {
     pub fn check(&self) -> Result<CheckSettings> {
         let section = self.section("check", &["fail-on", "ignore", "suppress"])?;
-        let fail_on = section.read("fail-on", |value| {
-            value.one_of("level", &FailOn::NAMES.map(|(name, _)| name))
-        })?;
+        let fail_on = section
+            .read("fail-on", |value| value.one_of("level", &FailOn::NAMES.map(|(name, _)| name)))?;
         let mut suppressions = section.list("suppress", suppression)?;
         let ignored = section.list("ignore", rule)?;
         suppressions.extend(ignored.into_iter().map(Suppression::of));
         Ok(CheckSettings {
-            fail_on: fail_on
-                .map(|index| FailOn::NAMES[index].1)
-                .unwrap_or_default(),
-            options: Options {
-                suppressions,
-                ..Options::default()
-            },
+            fail_on: fail_on.map(|index| FailOn::NAMES[index].1).unwrap_or_default(),
+            options: Options { suppressions, ..Options::default() },
         })
     }
 }
@@ -75,12 +69,7 @@ fn suppression(value: &Value) -> Result<Suppression> {
         libraries: table.list("library", Value::string)?,
         files: table.list("file", |file| Ok(file.string()?.replace('\\', "/")))?,
     };
-    let Suppression {
-        rules,
-        functions,
-        libraries,
-        files,
-    } = &suppression;
+    let Suppression { rules, functions, libraries, files } = &suppression;
     if rules.len() + functions.len() + libraries.len() + files.len() == 0 {
         return Err(table.error(
             "this would hide every finding; give it a `rule`, `function`, `library` or `file`",

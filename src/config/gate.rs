@@ -56,27 +56,20 @@ pub fn read(config: &Config) -> Result<Rules> {
         statistic: (gate.read("statistic", statistic)?)
             .map_or(default.statistic, |index| Statistic::ALL[index]),
         drift: fraction("drift")?.unwrap_or(default.drift),
-        jitter_ns: gate
-            .read("jitter", Value::duration_ns)?
-            .unwrap_or(default.jitter_ns),
+        jitter_ns: gate.read("jitter", Value::duration_ns)?.unwrap_or(default.jitter_ns),
         count_tolerance: fraction("count-tolerance")?.unwrap_or(default.count_tolerance),
         ignore: gate.list("ignore", Value::string)?,
-        budgets: gate
-            .list("budget", |value| budgets(&value.table(BUDGET_KEYS)?))?
-            .concat(),
+        budgets: gate.list("budget", |value| budgets(&value.table(BUDGET_KEYS)?))?.concat(),
         ..default
     };
     let level = |value: &Value| value.one_of("level", &["error", "warning", "advice", "never"]);
     let findings = gate.read("findings", level)?;
     Ok(Rules {
         policy,
-        findings: findings.map_or(Some(Severity::Warning), |index| {
-            Severity::ALL.get(index).copied()
-        }),
+        findings: findings
+            .map_or(Some(Severity::Warning), |index| Severity::ALL.get(index).copied()),
         check: Options::default(),
-        warm_up: gate
-            .read("warm-up", |value| value.quantity(warm_up))?
-            .unwrap_or_default(),
+        warm_up: gate.read("warm-up", |value| value.quantity(warm_up))?.unwrap_or_default(),
     })
 }
 
@@ -127,30 +120,17 @@ fn budgets(table: &Table) -> Result<Vec<Budget>> {
             limit,
         });
     };
-    for measure in Statistic::ALL
-        .map(Measure::Latency)
-        .into_iter()
-        .chain([Measure::Count])
-    {
+    for measure in Statistic::ALL.map(Measure::Latency).into_iter().chain([Measure::Count]) {
         let Some(value) = table.get(measure.name()) else {
             continue;
         };
-        let limit = limit(
-            &value,
-            if measure == Measure::Count {
-                Unit::Count
-            } else {
-                Unit::Ns
-            },
-        )?;
+        let limit = limit(&value, if measure == Measure::Count { Unit::Count } else { Unit::Ns })?;
         if subjects.is_empty() {
             return Err(
                 value.error("a limit for what? Add a line such as function = \"cudaMemcpy*\"")
             );
         }
-        subjects
-            .iter()
-            .for_each(|(kind, pattern)| add(*kind, pattern, measure, limit));
+        subjects.iter().for_each(|(kind, pattern)| add(*kind, pattern, measure, limit));
     }
     for name in Total::NAMES {
         let Some(value) = table.get(name) else {
@@ -160,12 +140,7 @@ fn budgets(table: &Table) -> Result<Vec<Budget>> {
             return Err(value
                 .error("it is a limit for the whole run; give it a [[gate.budget]] of its own"));
         }
-        add(
-            Kind::Total,
-            name,
-            Measure::Count,
-            limit(&value, Unit::of_count(Kind::Total, name))?,
-        );
+        add(Kind::Total, name, Measure::Count, limit(&value, Unit::of_count(Kind::Total, name))?);
     }
     if budgets.is_empty() {
         return Err(table.error("this budget has no limit; add a line such as p99 = \"50us\""));

@@ -63,10 +63,7 @@ impl Config {
 
     #[cfg(test)]
     pub fn of(text: &str) -> Config {
-        Config {
-            path: FILE_NAME.into(),
-            text: text.into(),
-        }
+        Config { path: FILE_NAME.into(), text: text.into() }
     }
 }
 
@@ -93,9 +90,7 @@ pub fn choose(noun: &str, typed: &str, names: &[&str]) -> Result<usize, String> 
     if let Some(index) = names.iter().position(|name| fold(name) == fold(typed)) {
         return Ok(index);
     }
-    let nearest = names
-        .iter()
-        .max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
+    let nearest = names.iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b)));
     Err(match nearest {
         Some(name) if likeness(name) > 0.8 || names.len() > 16 => {
             format!("unknown {noun} `{typed}`; did you mean `{name}`?")

@@ -96,14 +96,7 @@ mod tests {
 
     #[test]
     fn units_are_read_in_any_case_and_spacing() {
-        for text in [
-            "50us",
-            "50 µs",
-            "50\u{a0}μs",
-            ".05 MS",
-            "5e4ns",
-            "50_000 nsecs",
-        ] {
+        for text in ["50us", "50 µs", "50\u{a0}μs", ".05 MS", "5e4ns", "50_000 nsecs"] {
             assert_eq!(of(text).duration_ns(), Ok(50_000), "{text}");
         }
         for text in ["1.5KiB", "1536 bytes", "1.536 kb"] {

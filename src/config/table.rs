@@ -29,11 +29,7 @@ impl<'a> Table<'a> {
             }
             values.push(Value::new(config, key, value));
         }
-        Ok(Table {
-            config,
-            offset,
-            values,
-        })
+        Ok(Table { config, offset, values })
     }
 
     pub fn get(&self, key: &str) -> Option<Value<'a>> {

@@ -23,9 +23,9 @@ impl<'a> Value<'a> {
 
     pub(super) fn items(self) -> Vec<Value<'a>> {
         match self.value.get_ref() {
-            DeValue::Array(items) => (items.iter())
-                .map(|item| Value::new(self.config, self.key, item.clone()))
-                .collect(),
+            DeValue::Array(items) => {
+                (items.iter()).map(|item| Value::new(self.config, self.key, item.clone())).collect()
+            }
             _ => vec![self],
         }
     }

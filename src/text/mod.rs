@@ -22,9 +22,7 @@ fn is_active(c: char) -> bool {
 
 /// Without an early exit, so that it takes many bytes at a time.
 fn is_printable_ascii(bytes: &[u8]) -> bool {
-    bytes
-        .iter()
-        .fold(true, |all, byte| all & (b' '..=b'~').contains(byte))
+    bytes.iter().fold(true, |all, byte| all & (b' '..=b'~').contains(byte))
 }
 
 /// JSON escapes only some of what a terminal acts on. This escapes the rest, keeping the value.
@@ -48,13 +46,7 @@ pub fn plain(text: &str) -> Cow<'_, str> {
         return text.into();
     }
     text.chars()
-        .map(|c| {
-            if is_active(c) {
-                c.escape_default().to_string()
-            } else {
-                c.to_string()
-            }
-        })
+        .map(|c| if is_active(c) { c.escape_default().to_string() } else { c.to_string() })
         .collect()
 }
 
@@ -67,10 +59,24 @@ pub fn stdout() -> impl Write {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
 }
 
+/// Whether a stream may have colour: a terminal's may, unless `NO_COLOR` or `TERM` says not.
+pub fn has_colour(stream: impl io::IsTerminal) -> bool {
+    stream.is_terminal()
+        && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+        && std::env::var_os("TERM").is_some_and(|term| term != "dumb")
+}
+
+/// For standard output.
+pub fn bold(text: &str) -> String {
+    match has_colour(io::stdout()) {
+        true => format!("\x1b[1m{text}\x1b[0m"),
+        false => text.into(),
+    }
+}
+
 pub fn stdout_is_file() -> bool {
     let file = io::stdout().as_fd().try_clone_to_owned().map(File::from);
-    file.and_then(|file| file.metadata())
-        .is_ok_and(|about| about.is_file())
+    file.and_then(|file| file.metadata()).is_ok_and(|about| about.is_file())
 }
 
 pub fn command_line(words: &[String]) -> String {

@@ -10,11 +10,7 @@ const NAMED_AT_MOST: usize = 3;
 
 /// Why the traces are not whole, and how their clocks compare.
 pub fn caveats(set: &TraceSet, overview: &Overview) -> Vec<String> {
-    let mut notes: Vec<_> = overview
-        .gaps
-        .iter()
-        .map(|gap| format!("incomplete: {gap}"))
-        .collect();
+    let mut notes: Vec<_> = overview.gaps.iter().map(|gap| format!("incomplete: {gap}")).collect();
     let hosts = set.alignment.hosts;
     notes.extend((hosts > 1).then(|| match set.alignment.uncertainty_ns {
         Some(uncertainty_ns) => format!(
@@ -30,20 +26,12 @@ pub fn caveats(set: &TraceSet, overview: &Overview) -> Vec<String> {
 
 pub fn all(set: &TraceSet, overview: &Overview) -> Vec<String> {
     let mut notes = caveats(set, overview);
-    let runs = || {
-        set.members
-            .iter()
-            .filter_map(|member| member.trace.run.as_ref())
-    };
+    let runs = || set.members.iter().filter_map(|member| member.trace.run.as_ref());
     let filters: BTreeSet<_> = runs()
         .map(|run| filter_options(&run.filter))
         .filter(|options| !options.is_empty())
         .collect();
-    notes.extend(
-        filters
-            .into_iter()
-            .map(|options| format!("recorded with {options}")),
-    );
+    notes.extend(filters.into_iter().map(|options| format!("recorded with {options}")));
     if let Some(size) = runs().find_map(|run| run.flight_recorder_bytes) {
         notes.push(format!(
             "a flight recorder of {} discarded {}",
@@ -57,9 +45,7 @@ pub fn all(set: &TraceSet, overview: &Overview) -> Vec<String> {
             time(overview.waited_ns)
         ));
     }
-    let same_obstacle = overview
-        .untraced
-        .chunk_by(|one, next| one.obstacle == next.obstacle);
+    let same_obstacle = overview.untraced.chunk_by(|one, next| one.obstacle == next.obstacle);
     notes.extend(same_obstacle.map(untraced));
     notes
 }
@@ -71,15 +57,10 @@ fn is_routine(obstacle: Obstacle) -> bool {
 
 fn untraced(parts: &[UntracedPart]) -> String {
     let libraries = a_few(
-        parts
-            .iter()
-            .map(|part| part.library.rsplit('/').next().unwrap_or_default())
-            .collect(),
+        parts.iter().map(|part| part.library.rsplit('/').next().unwrap_or_default()).collect(),
     );
-    let functions: BTreeSet<_> = parts
-        .iter()
-        .flat_map(|part| part.functions.iter().copied())
-        .collect();
+    let functions: BTreeSet<_> =
+        parts.iter().flat_map(|part| part.functions.iter().copied()).collect();
     let what = match functions.is_empty() {
         true => libraries,
         false => format!(
@@ -88,28 +69,16 @@ fn untraced(parts: &[UntracedPart]) -> String {
             a_few(functions)
         ),
     };
-    let whole = !matches!(
-        parts[0].obstacle,
-        Obstacle::StrippedLibrary | Obstacle::StrippedProgram
-    );
+    let whole = !matches!(parts[0].obstacle, Obstacle::StrippedLibrary | Obstacle::StrippedProgram);
     format!(
         "{} {what}: {}",
-        if whole {
-            "not traced:"
-        } else {
-            "no runtime calls from"
-        },
+        if whole { "not traced:" } else { "no runtime calls from" },
         parts[0].reason
     )
 }
 
 fn a_few(names: BTreeSet<&str>) -> String {
-    let listed = names
-        .iter()
-        .take(NAMED_AT_MOST)
-        .copied()
-        .collect::<Vec<_>>()
-        .join(", ");
+    let listed = names.iter().take(NAMED_AT_MOST).copied().collect::<Vec<_>>().join(", ");
     match names.len().saturating_sub(NAMED_AT_MOST) {
         0 => listed,
         more => format!("{listed} and {more} more"),
@@ -124,21 +93,12 @@ pub fn filter_options(filter: &Filter) -> String {
     let span = |option: &str, ns: u64| format!("--{option} {}", time(ns).replace(' ', ""));
     let options = [
         list("api", filter.apis.iter().map(|api| api.name()).collect()),
-        list(
-            "include",
-            filter.include.iter().map(String::as_str).collect(),
-        ),
-        list(
-            "exclude",
-            filter.exclude.iter().map(String::as_str).collect(),
-        ),
+        list("include", filter.include.iter().map(String::as_str).collect()),
+        list("exclude", filter.exclude.iter().map(String::as_str).collect()),
         (filter.delay_ns > 0).then(|| span("delay", filter.delay_ns)),
         filter.duration_ns.map(|ns| span("duration", ns)),
         filter.profiler_range.then(|| "--profiler-range".to_owned()),
-        filter
-            .nvtx_range
-            .as_ref()
-            .map(|name| format!("--nvtx-range {name}")),
+        filter.nvtx_range.as_ref().map(|name| format!("--nvtx-range {name}")),
     ];
     options.into_iter().flatten().collect::<Vec<_>>().join(" ")
 }
@@ -165,9 +125,6 @@ pub fn why_no_calls(set: &TraceSet, overview: &Overview) -> String {
     } else if is_filtered {
         "none passed the filter".to_owned()
     } else {
-        format!(
-            "the program loaded {} but called nothing in it",
-            loaded.join(" and ")
-        )
+        format!("the program loaded {} but called nothing in it", loaded.join(" and "))
     }
 }

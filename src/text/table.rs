@@ -17,33 +17,18 @@ pub struct Table {
 
 impl Table {
     pub fn new(columns: &[(&str, Align)]) -> Table {
-        let (titles, alignments) = columns
-            .iter()
-            .map(|(title, align)| (title.to_string(), *align))
-            .unzip();
-        Table {
-            alignments,
-            rows: vec![titles],
-        }
+        let (titles, alignments) =
+            columns.iter().map(|(title, align)| (title.to_string(), *align)).unzip();
+        Table { alignments, rows: vec![titles] }
     }
 
     pub fn row(&mut self, cells: impl IntoIterator<Item = String>) {
-        self.rows.push(
-            cells
-                .into_iter()
-                .map(|cell| plain(&cell).into_owned())
-                .collect(),
-        );
+        self.rows.push(cells.into_iter().map(|cell| plain(&cell).into_owned()).collect());
     }
 
     pub fn write(&self, out: &mut impl Write) -> io::Result<()> {
-        let width = |column: usize| {
-            self.rows
-                .iter()
-                .map(|row| row[column].width())
-                .max()
-                .unwrap_or(0)
-        };
+        let width =
+            |column: usize| self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0);
         let widths: Vec<_> = (0..self.alignments.len()).map(width).collect();
         for row in &self.rows {
             let mut line = String::new();

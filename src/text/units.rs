@@ -9,10 +9,7 @@ pub fn time(ns: u64) -> String {
         _ => (1e9, "s"),
     };
     let value = ns as f64 / scale;
-    let decimals = [9.995, 99.95]
-        .iter()
-        .filter(|limit| value < **limit)
-        .count();
+    let decimals = [9.995, 99.95].iter().filter(|limit| value < **limit).count();
     format!("{value:.decimals$} {unit}")
 }
 
@@ -22,12 +19,7 @@ pub fn bytes(bytes: u64) -> String {
 
 pub fn count(number: u64) -> String {
     let digits = number.to_string();
-    let groups: Vec<_> = digits
-        .as_bytes()
-        .rchunks(3)
-        .rev()
-        .map(String::from_utf8_lossy)
-        .collect();
+    let groups: Vec<_> = digits.as_bytes().rchunks(3).rev().map(String::from_utf8_lossy).collect();
     groups.join(",")
 }
 
@@ -48,12 +40,7 @@ mod tests {
     #[test]
     fn times_round_into_the_next_unit() {
         let shown = [999, 1000, 9_996, 999_499, 999_500, 61_000_000_000].map(time);
-        assert_eq!(
-            shown,
-            [
-                "999 ns", "1.00 us", "10.0 us", "999 us", "1.00 ms", "61.0 s"
-            ]
-        );
+        assert_eq!(shown, ["999 ns", "1.00 us", "10.0 us", "999 us", "1.00 ms", "61.0 s"]);
     }
 
     #[test]

@@ -12,53 +12,26 @@ fn with(config: &str, line: &str) -> Outcome {
 fn each_limit_holds_at_its_value_and_fails_below_it() {
     let project = Project::new();
     for (limit, at, below, name) in [
-        (
-            "function = 'cudaMemcpy*'\r\np99",
-            "'40 µs'",
-            "'0.039ms'",
-            "cudaMemcpy",
-        ),
-        (
-            "function = ['cudaFree', 'cudaMemcpy']\ncount",
-            "20",
-            "19",
-            "cudaMemcpy",
-        ),
-        (
-            "kernel = 'scale'\nmax",
-            "'30us'",
-            "'29us'",
-            "void scale<float>(float*)",
-        ),
+        ("function = 'cudaMemcpy*'\r\np99", "'40 µs'", "'0.039ms'", "cudaMemcpy"),
+        ("function = ['cudaFree', 'cudaMemcpy']\ncount", "20", "19", "cudaMemcpy"),
+        ("kernel = 'scale'\nmax", "'30us'", "'29us'", "void scale<float>(float*)"),
         ("range = 'step*'\np50", "'90us'", "'89us'", "step N"),
         ("synchronizations", "20", "19", "synchronizations"),
         ("allocations", "1", "0", "allocations"),
         ("bytes_copied", "'80 KiB'", "'80 kB'", "bytes-copied"),
         ("Peak-Memory", "'4096 B'", "'4 kB'", "peak-memory"),
     ] {
-        project.write(
-            "gputrace.toml",
-            format!("[[gate.budget]]\r\n{limit} = {at}"),
-        );
+        project.write("gputrace.toml", format!("[[gate.budget]]\r\n{limit} = {at}"));
         project.run("gate usual.gtrace").success();
-        project.write(
-            "gputrace.toml",
-            format!("[[gate.budget]]\r\n{limit} = {below}"),
-        );
-        assert_eq!(
-            regressed(&project.run("gate usual.gtrace --format json").exits(1)),
-            [name]
-        );
+        project.write("gputrace.toml", format!("[[gate.budget]]\r\n{limit} = {below}"));
+        assert_eq!(regressed(&project.run("gate usual.gtrace --format json").exits(1)), [name]);
     }
 }
 
 #[test]
 fn a_function_can_be_forbidden_but_a_misspelt_one_cannot() {
     let forbid = |name| {
-        with(
-            &format!("[[gate.budget]]\nfunction = '{name}'\ncount = 0"),
-            "gate usual.gtrace",
-        )
+        with(&format!("[[gate.budget]]\nfunction = '{name}'\ncount = 0"), "gate usual.gtrace")
     };
     forbid("cudaDeviceSynchronize").success();
     forbid("cudaMemcpy").exits(1);
@@ -97,18 +70,9 @@ fn counts_can_be_ignored_or_given_room() {
         }),
     );
     project.gate(&more, "").exits(1);
-    project.write(
-        "gputrace.toml",
-        "[gate]\nignore = 'cudaDevice*'\ncount-tolerance = '99 %'",
-    );
-    assert_eq!(
-        regressed(&project.gate(&more, "--format json")),
-        ["synchronizations"]
-    );
-    project.write(
-        "gputrace.toml",
-        "[gate]\nignore = 'cudaDevice*'\ncount-tolerance = '100 %'",
-    );
+    project.write("gputrace.toml", "[gate]\nignore = 'cudaDevice*'\ncount-tolerance = '99 %'");
+    assert_eq!(regressed(&project.gate(&more, "--format json")), ["synchronizations"]);
+    project.write("gputrace.toml", "[gate]\nignore = 'cudaDevice*'\ncount-tolerance = '100 %'");
     project.gate(&more, "").success();
 }
 
@@ -123,19 +87,10 @@ fn a_new_finding_fails_unless_findings_are_off() {
         })
     };
     project.write("usual.gtrace", fills(4096).bytes());
-    project
-        .run("baseline -o baseline.json usual.gtrace")
-        .success();
-    let found = verdicts(
-        &project.gate(&fills(4100), "--format json").exits(1),
-        "regressed",
-    );
+    project.run("baseline -o baseline.json usual.gtrace").success();
+    let found = verdicts(&project.gate(&fills(4100), "--format json").exits(1), "regressed");
     assert_eq!(
-        (
-            found.len(),
-            &found[0]["kind"],
-            &found[0]["sites"][0]["line"]
-        ),
+        (found.len(), &found[0]["kind"], &found[0]["sites"][0]["line"]),
         (1, &json!("finding"), &json!(12))
     );
     project.write("gputrace.toml", "[gate]\nfindings = 'never'");

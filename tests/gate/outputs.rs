@@ -5,9 +5,7 @@ use support::{Cmd, repo_path, tool};
 
 fn worse() -> Script {
     steps(900_000, |script| {
-        script
-            .call("cudaDeviceSynchronize", json!({}))
-            .line("app.cu", 12);
+        script.call("cudaDeviceSynchronize", json!({})).line("app.cu", 12);
     })
 }
 
@@ -23,12 +21,8 @@ fn one_decision_is_written_in_every_format() {
         "gputrace.toml",
         "[[gate.budget]]\nfunction = ['cudaMemcpy', 'cudaLaunch*']\np99 = '50us'",
     );
-    let outcome = project
-        .gate(
-            &worse(),
-            "--markdown gate.md --junit gate.xml --json gate.json",
-        )
-        .exits(1);
+    let outcome =
+        project.gate(&worse(), "--markdown gate.md --junit gate.xml --json gate.json").exits(1);
     insta::assert_snapshot!("text", outcome.stdout);
     insta::assert_snapshot!("markdown", project.read("gate.md"));
     insta::assert_snapshot!("junit", project.read("gate.xml"));
@@ -62,13 +56,10 @@ fn a_programs_words_stay_text() {
         })
     };
     project.write("usual.gtrace", with_range(1000).bytes());
-    project
-        .run("baseline -o baseline.json usual.gtrace")
-        .success();
-    for (range_ns, status, markdown) in [
-        (9_000_000, 1, "`range a|b'<img"),
-        (1000, 0, "| `range a\\|b'<img"),
-    ] {
+    project.run("baseline -o baseline.json usual.gtrace").success();
+    for (range_ns, status, markdown) in
+        [(9_000_000, 1, "`range a|b'<img"), (1000, 0, "| `range a\\|b'<img")]
+    {
         let outcome = project
             .gate(&with_range(range_ns), "--markdown gate.md --junit gate.xml")
             .exits(status);
@@ -108,11 +99,7 @@ fn the_github_action_reports_and_fails_as_the_gate_does() {
             .env("GATE_TRACES", traces)
             .run()
             .exits(status);
-        assert!(
-            project
-                .read("output")
-                .starts_with(&format!("decision={decision}\n"))
-        );
+        assert!(project.read("output").starts_with(&format!("decision={decision}\n")));
     }
     assert_eq!(project.read("summary").matches("### gputrace: ").count(), 3);
 }

@@ -15,32 +15,14 @@ fn a_run_that_is_no_evidence_is_neither_judged_nor_made_a_baseline() {
     let after = |event| changed(|script| script.event(event));
     for (script, cause) in [
         (Script::new(), "holds no GPU calls"),
+        (changed(|script| script.finished = false), "its end is missing"),
         (
-            changed(|script| script.finished = false),
-            "its end is missing",
-        ),
-        (
-            after(Event::Lost(
-                ProcessId(1),
-                Loss {
-                    calls: 3,
-                    ..Loss::default()
-                },
-            )),
+            after(Event::Lost(ProcessId(1), Loss { calls: 3, ..Loss::default() })),
             "3 calls were lost",
         ),
-        (
-            after(Event::CommandEnded(Ending::Exited(3))),
-            "failed with status 3",
-        ),
-        (
-            after(Event::CommandEnded(Ending::Signalled(11))),
-            "killed by signal 11",
-        ),
-        (
-            after(Event::Saved { discarded_calls: 9 }),
-            "flight recorder",
-        ),
+        (after(Event::CommandEnded(Ending::Exited(3))), "failed with status 3"),
+        (after(Event::CommandEnded(Ending::Signalled(11))), "killed by signal 11"),
+        (after(Event::Saved { discarded_calls: 9 }), "flight recorder"),
     ] {
         assert_refused(project.gate(&script, ""), cause);
         assert_refused(project.run("baseline -o other.json new.gtrace"), cause);
@@ -73,13 +55,7 @@ fn a_threshold_that_the_runs_cannot_resolve_is_undecided() {
     let project = Project::new();
     project.gate(&usual(), "").success();
     project.write("gputrace.toml", "[gate]\nthreshold = '10%'");
-    assert!(
-        project
-            .gate(&usual(), "")
-            .exits(2)
-            .stdout
-            .contains("undecided: cudaMemcpy typical")
-    );
+    assert!(project.gate(&usual(), "").exits(2).stdout.contains("undecided: cudaMemcpy typical"));
 }
 
 #[test]
@@ -89,23 +65,14 @@ fn a_bad_baseline_is_refused_in_every_format() {
     for (text, cause) in [
         (String::new(), "is not a baseline"),
         (good[..good.len() / 2].into(), "is damaged"),
-        (
-            good.replace("\"runs\": 1", "\"runs\": 2"),
-            "a number for each run",
-        ),
-        (
-            good.replace("\"gputrace_baseline\": 1", "\"gputrace_baseline\": 2"),
-            "upgrade gputrace",
-        ),
+        (good.replace("\"runs\": 1", "\"runs\": 2"), "a number for each run"),
+        (good.replace("\"gputrace_baseline\": 1", "\"gputrace_baseline\": 2"), "upgrade gputrace"),
     ] {
         project.write("baseline.json", text);
         assert_refused(project.gate(&usual(), "--junit gate.xml"), cause);
         assert!(project.read("gate.xml").contains("errors=\"1\""));
     }
-    project.write(
-        "baseline.json",
-        format!("\u{feff}{}", good.replace('\n', "\r\n")),
-    );
+    project.write("baseline.json", format!("\u{feff}{}", good.replace('\n', "\r\n")));
     project.gate(&usual(), "").success();
     project.write("gputrace.toml", "[gate]\nwarm-up = '1 call'");
     assert_refused(project.gate(&usual(), ""), "another `warm-up`");
@@ -115,10 +82,7 @@ fn a_bad_baseline_is_refused_in_every_format() {
 fn a_baseline_never_overwrites_a_trace() {
     let project = Project::new();
     project.write("first.gtrace", usual().bytes());
-    assert_refused(
-        project.run("baseline -o first.gtrace usual.gtrace"),
-        "is not a baseline",
-    );
+    assert_refused(project.run("baseline -o first.gtrace usual.gtrace"), "is not a baseline");
     project.run("report first.gtrace").success();
 }
 
@@ -130,9 +94,6 @@ fn the_ranks_of_a_job_are_one_run() {
     }
     project.run("baseline -o job.json a0 a1 b0 b1").success();
     let baseline: Value = serde_json::from_str(&project.read("job.json")).unwrap();
-    assert_eq!(
-        baseline["measured"]["function"]["cudaMemcpy"]["count"],
-        json!([40, 40])
-    );
+    assert_eq!(baseline["measured"]["function"]["cudaMemcpy"]["count"], json!([40, 40]));
     assert_refused(project.run("gate --baseline job.json a0"), "2 ranks");
 }

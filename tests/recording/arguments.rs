@@ -32,10 +32,7 @@ fn maps_and_unmaps() {
     );
 
     let buffers = run.trace.calls_to("clEnqueueMapBuffer");
-    assert_eq!(
-        [&buffers[0].result, &buffers[1].result],
-        [&seen["bytes"], &json!("0x0")]
-    );
+    assert_eq!([&buffers[0].result, &buffers[1].result], [&seen["bytes"], &json!("0x0")]);
     assert_has(
         &buffers[0].args,
         json!({
@@ -43,10 +40,7 @@ fn maps_and_unmaps() {
             "event_wait_list": null, "event": null,
         }),
     );
-    assert_has(
-        &buffers[1].args,
-        json!({"event": null, "errcode_ret": "CL_INVALID_VALUE"}),
-    );
+    assert_has(&buffers[1].args, json!({"event": null, "errcode_ret": "CL_INVALID_VALUE"}));
 
     let unmaps = run.trace.calls_to("clEnqueueUnmapMemObject");
     assert_has(
@@ -68,10 +62,7 @@ fn an_event_that_overwrites_its_wait_list() {
     let scratch = Scratch::new();
     let trace = scratch.program("aliased_event.c").traced().success().trace;
     let args = trace.only_call("clEnqueueMarkerWithWaitList").args;
-    assert_has(
-        &args,
-        json!({"event_wait_list": ["0x10", "0x20"], "event": "0x30"}),
-    );
+    assert_has(&args, json!({"event_wait_list": ["0x10", "0x20"], "event": "0x30"}));
 }
 
 /// All that the file holds, decompressed, whether or not a command would show it.
@@ -91,9 +82,7 @@ fn contents(trace: &Trace) -> String {
 fn no_source_contents_or_environment() {
     let scratch = Scratch::new();
     let command = scratch.program("secrets.c").env("API_KEY", "classified");
-    let run = command
-        .env("CUDA_VISIBLE_DEVICES", "public-device")
-        .traced();
+    let run = command.env("CUDA_VISIBLE_DEVICES", "public-device").traced();
     let contents = contents(&run.success().trace);
     assert_says(&contents, "-DPUBLIC_OPTION");
     assert_says(&contents, "public-device");
@@ -106,14 +95,8 @@ fn text_from_the_program_stays_text() {
     let hostile = "a\x1b[2J\"\n\u{9b}\u{202e}b";
     let program = scratch.compile_as(hostile, "names_kernel.c", ["-lOpenCL"]);
     let command = scratch.command(program).arg(hostile);
-    let run = command
-        .trace_to(scratch.path(format!("{hostile}.gtrace")))
-        .traced()
-        .success();
-    assert_eq!(
-        run.trace.only_call("clCreateKernel").args["kernel_name"],
-        hostile
-    );
+    let run = command.trace_to(scratch.path(format!("{hostile}.gtrace"))).traced().success();
+    assert_eq!(run.trace.only_call("clCreateKernel").args["kernel_name"], hostile);
     let dump = run.trace.read("dump", &[]);
     assert_eq!(dump.lines().count(), 1);
     for text in [dump, run.trace.read("report", &[]), run.outcome.stderr] {
@@ -124,10 +107,7 @@ fn text_from_the_program_stays_text() {
 #[test]
 fn a_long_string_is_cut_and_marked() {
     let scratch = Scratch::new();
-    let run = scratch
-        .program("names_kernel.c")
-        .arg("x".repeat(100_000))
-        .traced();
+    let run = scratch.program("names_kernel.c").arg("x".repeat(100_000)).traced();
     let call = run.success().trace.only_call("clCreateKernel");
     let kept = "x".repeat(gputrace_apis::payload::MAX_BLOB_BYTES);
     assert_eq!(call.args["kernel_name"], kept + "...");

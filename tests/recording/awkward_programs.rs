@@ -7,20 +7,13 @@ use std::collections::BTreeSet;
 #[test]
 fn thousands_of_short_threads_share_a_few_rings() {
     let scratch = Scratch::new();
-    let run = scratch
-        .program("threads.c")
-        .args(["750", "4", "2"])
-        .traced()
-        .success();
+    let run = scratch.program("threads.c").args(["750", "4", "2"]).traced().success();
     let calls = run.trace.calls();
     assert_eq!(calls.len(), 6000);
     let threads: BTreeSet<_> = calls.iter().map(|call| call.tid).collect();
     assert_eq!(threads.len(), 3000);
     let (rings, control_pages) = (4, 1);
-    assert_eq!(
-        run.outcome.stdout.matches("memfd:gputrace").count(),
-        rings + control_pages
-    );
+    assert_eq!(run.outcome.stdout.matches("memfd:gputrace").count(), rings + control_pages);
 }
 
 #[test]
@@ -39,9 +32,7 @@ fn constructors_and_destructors() {
     let scratch = Scratch::new();
     let library = scratch.compile("early_library.c", ["-shared", "-fPIC", "-lOpenCL"]);
     let flags = ["-Wl,--no-as-needed", library.to_str().unwrap(), "-lOpenCL"];
-    let run = scratch
-        .command(scratch.compile("lifetime.cpp", flags))
-        .traced();
+    let run = scratch.command(scratch.compile("lifetime.cpp", flags)).traced();
     assert_eq!(run.success().trace.labels(), [1, 2, 3, 4, 5, 6, 7, 8, 9]);
 }
 
@@ -52,16 +43,8 @@ fn signal_handlers_that_interrupt_hooks() {
     for stack in ["same", "alternate"] {
         let run = storm.clone().arg(stack).traced().success();
         let made = run.outcome.stdout.parse().unwrap();
-        assert_eq!(
-            run.trace.counts(),
-            counts([(TICK, made), ("clFlush", 2000)]),
-            "{stack}"
-        );
-        assert!(
-            !run.outcome.stderr.contains("never returned"),
-            "{}",
-            run.outcome
-        );
+        assert_eq!(run.trace.counts(), counts([(TICK, made), ("clFlush", 2000)]), "{stack}");
+        assert!(!run.outcome.stderr.contains("never returned"), "{}", run.outcome);
     }
 }
 
@@ -69,15 +52,9 @@ fn signal_handlers_that_interrupt_hooks() {
 fn signal_handlers_that_jump_out_of_hooks() {
     let scratch = Scratch::new();
     let run = scratch.program("signal_jumps.c").traced().success();
-    let (finished, report) = (
-        run.outcome.stdout.parse::<u64>().unwrap(),
-        run.trace.report(),
-    );
+    let (finished, report) = (run.outcome.stdout.parse::<u64>().unwrap(), run.trace.report());
     // Each of the 500 jumps may have cut one call short.
-    assert!(
-        (finished..=finished + 500).contains(&report.count(TICK)),
-        "{finished}: {report:?}"
-    );
+    assert!((finished..=finished + 500).contains(&report.count(TICK)), "{finished}: {report:?}");
     assert_eq!(report.count("clFlush"), 100);
 }
 
@@ -127,20 +104,14 @@ fn wild_pointers_and_absurd_lengths() {
         ("clEnqueueMapImage", 6),
     ]);
     assert_eq!(trace.counts(), expected);
-    assert_eq!(
-        trace.calls_to("clCreateKernel")[1].args["kernel_name"],
-        "0x1"
-    );
+    assert_eq!(trace.calls_to("clCreateKernel")[1].args["kernel_name"], "0x1");
 }
 
 #[test]
 fn errno_is_the_programs() {
     let scratch = Scratch::new();
     let run = scratch.program("keeps_errno.c").traced().success();
-    assert_eq!(
-        run.trace.counts(),
-        counts([(TICK, 300_001), ("clFinish", 1)])
-    );
+    assert_eq!(run.trace.counts(), counts([(TICK, 300_001), ("clFinish", 1)]));
 }
 
 #[test]
@@ -149,10 +120,7 @@ fn address_sanitizer() {
     for runtime in ["-shared-libgcc", "-static-libasan"] {
         let program = scratch.compile("forks.c", ["-fsanitize=address", runtime, "-lOpenCL"]);
         // Some kernels randomise more bits of an address than the sanitizer allows for.
-        let command = scratch
-            .command(program)
-            .arg("fork")
-            .under(["setarch", "-R"]);
+        let command = scratch.command(program).arg("fork").under(["setarch", "-R"]);
         assert_eq!(command.traced().success().trace.labels(), [1, 2, 3]);
     }
 }
@@ -162,22 +130,12 @@ fn under_gdb() {
     let scratch = Scratch::new();
     let gdb = tool("gdb");
     let steps = ["break end", "run", "backtrace", "continue"].map(|step| ["-ex", step]);
-    let launcher = [
-        &[gdb.to_str().unwrap(), "-nx", "-batch"],
-        steps.as_flattened(),
-        &["--args"],
-    ];
-    let command = scratch
-        .program("ends.c")
-        .arg("exit")
-        .under(launcher.concat());
+    let launcher = [&[gdb.to_str().unwrap(), "-nx", "-batch"], steps.as_flattened(), &["--args"]];
+    let command = scratch.program("ends.c").arg("exit").under(launcher.concat());
     let run = command.traced().success();
     assert_eq!(run.trace.counts(), counts([(TICK, 1000), ("clFinish", 1)]));
     // The backtrace leads through the hook.
-    assert_says(
-        run.outcome.stdout.split_once("gputrace_thunk").unwrap().1,
-        "main (",
-    );
+    assert_says(run.outcome.stdout.split_once("gputrace_thunk").unwrap().1, "main (");
 }
 
 #[test]

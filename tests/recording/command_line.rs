@@ -12,10 +12,7 @@ fn no_gpu_calls_and_why() {
     assert_says(&stderr, "no GPU calls were recorded");
     assert_says(&stderr, "loaded no CUDA, NPP or OpenCL library");
     let ticks = scratch.program("ticks.c");
-    assert_says(
-        &ticks.traced().outcome.stderr,
-        "loaded OpenCL but called nothing",
-    );
+    assert_says(&ticks.traced().outcome.stderr, "loaded OpenCL but called nothing");
     let filtered = ticks.arg("1").traced_with(&["--include", "clFinish"]);
     assert_says(&filtered.outcome.stderr, "none passed the filter");
 }
@@ -38,11 +35,7 @@ fn a_failed_start_exits_as_a_shell_would_and_leaves_files_alone() {
 #[test]
 fn a_bad_output_stops_the_run_before_it_starts() {
     let scratch = Scratch::new();
-    for (output, remedy) in [
-        ("missing/t.gtrace", "with -o"),
-        (".", "with -o"),
-        ("%x", "%h"),
-    ] {
+    for (output, remedy) in [("missing/t.gtrace", "with -o"), (".", "with -o"), ("%x", "%h")] {
         let run = scratch.command("echo").trace_to(output).traced();
         let outcome = run.outcome.exits(125);
         assert_says(&outcome.stderr, remedy);
@@ -55,11 +48,7 @@ fn the_default_name_never_overwrites() {
     let scratch = Scratch::new();
     scratch.compile_as("app", "ticks.c", ["-lOpenCL"]);
     for label in ["1", "2", "3"] {
-        scratch
-            .command(GPUTRACE)
-            .args(["run", "./app", label])
-            .run()
-            .success();
+        scratch.command(GPUTRACE).args(["run", "./app", label]).run().success();
     }
     let labels = ["app.gtrace", "app.2.gtrace", "app.3.gtrace"]
         .map(|name| Trace::new(scratch.path(name)).labels());
@@ -77,14 +66,10 @@ fn a_named_output_is_replaced_whole() {
 #[test]
 fn static_and_32_bit_programs_run_and_are_explained() {
     let scratch = Scratch::new();
-    for (flag, reason) in [
-        ("-static", "statically"),
-        ("-static-pie", "statically"),
-        ("-m32", "32-bit"),
-    ] {
-        let run = scratch
-            .command(scratch.compile("no_gpu.c", [flag]))
-            .traced();
+    for (flag, reason) in
+        [("-static", "statically"), ("-static-pie", "statically"), ("-m32", "32-bit")]
+    {
+        let run = scratch.command(scratch.compile("no_gpu.c", [flag])).traced();
         let outcome = run.outcome.exits(3);
         assert_eq!(outcome.stdout, "hello\n");
         assert_says(&outcome.stderr, reason);
@@ -95,14 +80,8 @@ fn static_and_32_bit_programs_run_and_are_explained() {
 #[test]
 fn exit_statuses_and_signals_pass_through() {
     let scratch = Scratch::new();
-    let status = |script: String| {
-        scratch
-            .command("sh")
-            .args(["-c", &script])
-            .traced()
-            .outcome
-            .status
-    };
+    let status =
+        |script: String| scratch.command("sh").args(["-c", &script]).traced().outcome.status;
     for code in [0, 1, 125, 255] {
         assert_eq!(status(format!("exit {code}")).code(), Some(code));
     }
@@ -114,25 +93,15 @@ fn exit_statuses_and_signals_pass_through() {
 #[test]
 fn the_commands_own_options_and_output_are_left_alone() {
     let scratch = Scratch::new();
-    let words = [
-        "run", "--quiet", "printf", "[%s]", "-o", "--help", "--", "a b", "",
-    ];
+    let words = ["run", "--quiet", "printf", "[%s]", "-o", "--help", "--", "a b", ""];
     let outcome = scratch.command(GPUTRACE).args(words).run().success();
-    assert_eq!(
-        (&*outcome.stdout, &*outcome.stderr),
-        ("[-o][--help][--][a b][]", "")
-    );
+    assert_eq!((&*outcome.stdout, &*outcome.stderr), ("[-o][--help][--][a b][]", ""));
 }
 
 #[test]
 fn doctor_finds_pocl() {
     let scratch = Scratch::new();
-    let stdout = scratch
-        .command(GPUTRACE)
-        .arg("doctor")
-        .run()
-        .success()
-        .stdout;
+    let stdout = scratch.command(GPUTRACE).arg("doctor").run().success().stdout;
     assert_says(&stdout, "works");
     assert_says(&stdout, "Portable Computing Language");
     assert_says(&stdout, gputrace(["lib"]).run().success().stdout.trim());

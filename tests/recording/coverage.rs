@@ -7,10 +7,7 @@ use std::path::{Path, PathBuf};
 
 /// `command` is `unpatched.c`, about to look at `file`.
 fn check(command: Cmd, file: &Path, nm_options: &[&str]) {
-    let listing = Cmd::new(tool("nm"))
-        .arg("--defined-only")
-        .args(nm_options)
-        .arg(file);
+    let listing = Cmd::new(tool("nm")).arg("--defined-only").args(nm_options).arg(file);
     let listing = listing.run().success().stdout;
     let functions: Vec<_> = (listing.lines())
         .filter_map(|line| line.split('@').next())
@@ -19,22 +16,12 @@ fn check(command: Cmd, file: &Path, nm_options: &[&str]) {
             _ => false,
         })
         .collect();
-    let addresses: BTreeSet<_> = functions
-        .iter()
-        .map(|line| line.split(' ').next())
-        .collect();
-    assert_eq!(
-        addresses.len(),
-        functions.len(),
-        "two names in {file:?} would be counted as one"
-    );
+    let addresses: BTreeSet<_> = functions.iter().map(|line| line.split(' ').next()).collect();
+    assert_eq!(addresses.len(), functions.len(), "two names in {file:?} would be counted as one");
 
     let run = command.stdin(&functions.join("\n")).traced().success();
     let unpatched: BTreeSet<_> = run.outcome.stdout.lines().collect();
-    assert!(
-        unpatched.len() < functions.len() / 2,
-        "{file:?}: {unpatched:?}"
-    );
+    assert!(unpatched.len() < functions.len() / 2, "{file:?}: {unpatched:?}");
     let report = run.trace.report();
     let reported: BTreeSet<_> = (report.untraced.iter())
         .filter(|part| Path::new(&part.library).canonicalize().ok() == file.canonicalize().ok())
@@ -47,25 +34,17 @@ fn check(command: Cmd, file: &Path, nm_options: &[&str]) {
 #[test]
 fn shared_libraries() {
     let scratch = Scratch::new();
-    let loader = Cmd::new(tool("gcc"))
-        .arg("-print-file-name=libOpenCL.so")
-        .run();
+    let loader = Cmd::new(tool("gcc")).arg("-print-file-name=libOpenCL.so").run();
     let mut libraries: Vec<PathBuf> = vec![loader.stdout.trim().into()];
     libraries.extend(Cuda::ALL.map(|cuda| cuda.library("cudart")));
     for cuda in [Cuda::V11, Cuda::V13] {
-        let parts = [
-            "c", "s", "ial", "icc", "idei", "if", "ig", "im", "ist", "isu", "itc",
-        ];
+        let parts = ["c", "s", "ial", "icc", "idei", "if", "ig", "im", "ist", "isu", "itc"];
         libraries.extend(parts.map(|part| cuda.library(&format!("npp{part}"))));
     }
     let unpatched = scratch.command(scratch.compile("unpatched.c", ["-ldl"]));
     for library in libraries {
         let command = unpatched.clone().arg(&library);
-        check(
-            command.env("LD_LIBRARY_PATH", library.parent().unwrap()),
-            &library,
-            &["-D"],
-        );
+        check(command.env("LD_LIBRARY_PATH", library.parent().unwrap()), &library, &["-D"]);
     }
 }
 

@@ -6,10 +6,7 @@ use std::collections::BTreeSet;
 
 pub fn track(trace: &Trace, name: &str) -> Vec<Value> {
     let lines = trace.read("dump", &["--format", "jsonl", "--track", name]);
-    lines
-        .lines()
-        .map(|line| serde_json::from_str(line).unwrap())
-        .collect()
+    lines.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 }
 
 fn number(object: &Value, key: &str) -> u64 {
@@ -20,41 +17,23 @@ fn number(object: &Value, key: &str) -> u64 {
 fn device_times_are_the_events_own_and_follow_their_calls() {
     let scratch = Scratch::new();
     let program = scratch.compile("device_work.c", ["-lOpenCL"]);
-    let run = scratch
-        .command(program)
-        .arg("profiled")
-        .traced_with(&["--device"])
-        .success();
+    let run = scratch.command(program).arg("profiled").traced_with(&["--device"]).success();
     let own: Vec<u64> =
         serde_json::from_str(run.outcome.stdout.strip_prefix("durations=").unwrap()).unwrap();
 
     let mut work = track(&run.trace, "device");
     work.sort_by_key(|one| number(one, "call_start_ns"));
-    assert_eq!(
-        work.iter()
-            .map(|one| number(one, "duration_ns"))
-            .collect::<Vec<_>>(),
-        own
-    );
+    assert_eq!(work.iter().map(|one| number(one, "duration_ns")).collect::<Vec<_>>(), own);
 
     let calls = run.trace.calls();
-    let queued: Vec<_> = calls
-        .iter()
-        .filter(|call| call.name.starts_with("clEnqueue"))
-        .collect();
+    let queued: Vec<_> = calls.iter().filter(|call| call.name.starts_with("clEnqueue")).collect();
     assert_eq!(queued.len(), work.len());
-    let last_wait = calls
-        .iter()
-        .find(|call| call.name == "clWaitForEvents")
-        .unwrap();
+    let last_wait = calls.iter().find(|call| call.name == "clWaitForEvents").unwrap();
     for (call, one) in queued.iter().zip(&work) {
         assert_eq!(number(one, "call_start_ns"), call.start_ns);
         assert!(number(one, "start_ns") >= call.start_ns, "{one}");
         // The driver's clock may run a little faster than the trace's.
-        assert!(
-            number(one, "start_ns") < last_wait.start_ns + 1_000_000,
-            "{one}"
-        );
+        assert!(number(one, "start_ns") < last_wait.start_ns + 1_000_000, "{one}");
     }
     let others: Vec<_> = work
         .iter()
@@ -70,13 +49,7 @@ fn device_times_are_the_events_own_and_follow_their_calls() {
         ["device_to_host", 1 << 20]
     ]);
     assert_eq!(Value::from(others), expected);
-    assert_eq!(
-        work.iter()
-            .map(|one| one["stream"].to_string())
-            .collect::<BTreeSet<_>>()
-            .len(),
-        2
-    );
+    assert_eq!(work.iter().map(|one| one["stream"].to_string()).collect::<BTreeSet<_>>().len(), 2);
 }
 
 #[test]
@@ -89,24 +62,16 @@ fn the_program_cannot_tell_that_its_queues_are_profiled() {
     assert_eq!(track(&run.trace, "device").len(), 106);
     // Nor can a reader of the trace.
     assert_eq!(
-        run.trace
-            .only_call("clCreateCommandQueueWithProperties")
-            .args["properties"],
+        run.trace.only_call("clCreateCommandQueueWithProperties").args["properties"],
         Value::Null
     );
-    assert_eq!(
-        run.trace.only_call("clEnqueueFillBuffer").args["event"],
-        Value::Null
-    );
+    assert_eq!(run.trace.only_call("clEnqueueFillBuffer").args["event"], Value::Null);
 }
 
 #[test]
 fn launches_are_named_and_failed_builds_explained_by_default() {
     let scratch = Scratch::new();
-    let run = scratch
-        .command(scratch.compile("device_work.c", ["-lOpenCL"]))
-        .traced()
-        .success();
+    let run = scratch.command(scratch.compile("device_work.c", ["-lOpenCL"])).traced().success();
     let kernels: Vec<_> = track(&run.trace, "calls")
         .into_iter()
         .filter_map(|call| call["kernel"].as_str().map(str::to_owned))
@@ -115,9 +80,6 @@ fn launches_are_named_and_failed_builds_explained_by_default() {
     assert_eq!(track(&run.trace, "device"), Vec::<Value>::new());
 
     let report = run.trace.read("report", &[]);
-    assert!(
-        report.contains("missing_name") && report.contains("-DWHY=1"),
-        "{report}"
-    );
+    assert!(report.contains("missing_name") && report.contains("-DWHY=1"), "{report}");
     assert!(!report.contains("quoted line"), "{report}");
 }

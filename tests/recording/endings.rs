@@ -57,9 +57,7 @@ fn check_recorder_failure(harm: impl FnOnce(i32, &Trace), message: &str) {
     running.hear("go");
     let trace = command.trace();
     let recorder = trace.recorder_pid();
-    wait_until("the calls are written", || {
-        (trace.report().count(TICK) == 1000).then_some(())
-    });
+    wait_until("the calls are written", || (trace.report().count(TICK) == 1000).then_some(()));
     harm(recorder, &trace);
     scratch.release("go");
     assert_says(&running.wait().success().stderr, message);
@@ -70,10 +68,7 @@ fn check_recorder_failure(harm: impl FnOnce(i32, &Trace), message: &str) {
 
 #[test]
 fn a_killed_recorder() {
-    check_recorder_failure(
-        |recorder, _| signal(recorder, SIGKILL),
-        "the recorder was killed",
-    );
+    check_recorder_failure(|recorder, _| signal(recorder, SIGKILL), "the recorder was killed");
 }
 
 #[test]
@@ -89,20 +84,14 @@ fn a_disk_that_fills_in_the_middle_of_a_write() {
 #[test]
 fn a_disk_that_is_full_from_the_start() {
     let scratch = Scratch::new();
-    let run = scratch
-        .program("paced.c")
-        .arg("1000000")
-        .trace_to("/dev/full")
-        .traced();
+    let run = scratch.program("paced.c").arg("1000000").trace_to("/dev/full").traced();
     assert_says(&run.outcome.success().stderr, "No space left");
 }
 
 #[test]
 fn a_stopped_recorder_does_not_hang_the_program_and_the_loss_is_counted() {
     let scratch = Scratch::new();
-    let command = scratch
-        .program("paced.c")
-        .args(["1", "go", "200000", "end"]);
+    let command = scratch.program("paced.c").args(["1", "go", "200000", "end"]);
     let mut running = command.under_gputrace(&[]).spawn();
     running.hear("go");
     let recorder = command.trace().recorder_pid();

@@ -14,19 +14,13 @@ fn by_api_and_by_name() {
     let command = two_apis(&scratch);
     for (options, expected) in [
         ("--api opencl", counts([(TICK, 5), ("clFlush", 1)])),
-        (
-            "--include clF*,cuda*Version",
-            counts([("clFlush", 1), ("cudaDriverGetVersion", 1)]),
-        ),
+        ("--include clF*,cuda*Version", counts([("clFlush", 1), ("cudaDriverGetVersion", 1)])),
         ("--api opencl --exclude clSet*", counts([("clFlush", 1)])),
     ] {
         let run = command.traced_with(&options.split(' ').collect::<Vec<_>>());
         let trace = run.success().trace;
         assert_eq!(trace.counts(), expected, "{options}");
-        assert_says(
-            &trace.read("report", &[]),
-            &format!("recorded with {options}"),
-        );
+        assert_says(&trace.read("report", &[]), &format!("recorded with {options}"));
     }
 }
 
@@ -40,15 +34,9 @@ fn a_misspelt_name_is_refused() {
 fn by_profiler_range_even_where_the_runtime_is_filtered_out() {
     let scratch = Scratch::new();
     let command = two_apis(&scratch);
-    for options in [
-        &["--profiler-range"][..],
-        &["--profiler-range", "--api", "opencl"],
-    ] {
+    for options in [&["--profiler-range"][..], &["--profiler-range", "--api", "opencl"]] {
         let trace = command.traced_with(options).success().trace;
-        assert_eq!(
-            (trace.labels(), trace.report().count("clFlush")),
-            (vec![2, 4], 0)
-        );
+        assert_eq!((trace.labels(), trace.report().count("clFlush")), (vec![2, 4], 0));
     }
 }
 
@@ -56,45 +44,27 @@ fn by_profiler_range_even_where_the_runtime_is_filtered_out() {
 fn by_delay_and_duration() {
     let scratch = Scratch::new();
     let window = scratch.program("window.c");
-    let delayed = window
-        .clone()
-        .arg("opens")
-        .traced_with(&["--delay", "300ms"]);
+    let delayed = window.clone().arg("opens").traced_with(&["--delay", "300ms"]);
     let calls = delayed.success().trace.calls();
     assert_eq!(calls.len(), 100);
     assert!(calls[0].start_ns > 299_000_000, "{:?}", calls[0]);
 
-    let limited = window
-        .arg("closes")
-        .traced_with(&["--duration", "500ms"])
-        .success();
-    assert_eq!(
-        limited.trace.report().total_calls.to_string(),
-        limited.outcome.stdout
-    );
+    let limited = window.arg("closes").traced_with(&["--duration", "500ms"]).success();
+    assert_eq!(limited.trace.report().total_calls.to_string(), limited.outcome.stdout);
 }
 
 #[test]
 fn a_flight_recorder_keeps_the_last_calls_and_counts_the_rest() {
     let scratch = Scratch::new();
     let command = scratch.program("paced.c").arg("600000");
-    let trace = command
-        .traced_with(&["--flight-recorder", "1MB"])
-        .success()
-        .trace;
+    let trace = command.traced_with(&["--flight-recorder", "1MB"]).success().trace;
     let report = trace.report();
     let discarded = report.json["discarded"].as_u64().unwrap();
     assert!(discarded > 0 && trace.path().metadata().unwrap().len() < 1_100_000);
     assert_eq!(discarded + report.total_calls, 600_000);
-    let dump = Cmd::new("sh").args([
-        "-c",
-        "\"$0\" dump \"$1\" | head -1",
-        crate::support::GPUTRACE,
-    ]);
-    assert_says(
-        &dump.arg(trace.path()).run().stdout,
-        &format!("arg_index={discarded},"),
-    );
+    let dump =
+        Cmd::new("sh").args(["-c", "\"$0\" dump \"$1\" | head -1", crate::support::GPUTRACE]);
+    assert_says(&dump.arg(trace.path()).run().stdout, &format!("arg_index={discarded},"));
 }
 
 fn saved_ticks(trace: &Trace) -> u64 {
@@ -106,9 +76,7 @@ fn saved_ticks(trace: &Trace) -> u64 {
 fn a_flight_recorder_saves_on_request() {
     let scratch = Scratch::new();
     let command = scratch.program("paced.c").args(["100", "go", "50"]);
-    let mut running = command
-        .under_gputrace(&["--flight-recorder", "1MB"])
-        .spawn();
+    let mut running = command.under_gputrace(&["--flight-recorder", "1MB"]).spawn();
     running.hear("go");
     let trace = command.trace();
     assert_eq!(saved_ticks(&trace), 0);
@@ -129,9 +97,7 @@ fn a_flight_recorder_saves_after_a_slow_call() {
     let mut running = command.under_gputrace(&options).spawn();
     running.hear("go");
     let (trace, expected) = (command.trace(), counts([(TICK, 100), ("clFinish", 1)]));
-    wait_until("the calls are saved", || {
-        (trace.counts() == expected).then_some(())
-    });
+    wait_until("the calls are saved", || (trace.counts() == expected).then_some(()));
     scratch.release("go");
     running.wait().success();
     assert_eq!(trace.counts(), expected);

@@ -7,25 +7,17 @@ use std::fs;
 use std::path::PathBuf;
 
 fn traces_in(scratch: &Scratch) -> Vec<PathBuf> {
-    let files = fs::read_dir(scratch.root())
-        .unwrap()
-        .map(|entry| entry.unwrap().path());
-    let mut traces: Vec<_> = files
-        .filter(|path| path.extension() == Some("gtrace".as_ref()))
-        .collect();
+    let files = fs::read_dir(scratch.root()).unwrap().map(|entry| entry.unwrap().path());
+    let mut traces: Vec<_> =
+        files.filter(|path| path.extension() == Some("gtrace".as_ref())).collect();
     traces.sort();
     traces
 }
 
 fn mpirun(command: &Cmd) -> Cmd {
     let options = ["--allow-run-as-root", "--oversubscribe", "-n", "4"];
-    let launcher = [tool("mpirun")]
-        .into_iter()
-        .chain(options.map(PathBuf::from));
-    command
-        .under(launcher)
-        .env("OMPI_MCA_btl", "self,vader")
-        .env("OMPI_MCA_pml", "ob1")
+    let launcher = [tool("mpirun")].into_iter().chain(options.map(PathBuf::from));
+    command.under(launcher).env("OMPI_MCA_btl", "self,vader").env("OMPI_MCA_pml", "ob1")
 }
 
 fn ranks(scratch: &Scratch) -> Cmd {
@@ -47,10 +39,7 @@ fn a_trace_for_each_rank() {
 
     let read = |options: [&str; 3]| gputrace(options).args(&traces).run().success().stdout;
     let report: Value = serde_json::from_str(&read(["report", "--format", "json"])).unwrap();
-    assert_eq!(
-        (&report["complete"], &report["clocks"]["hosts"]),
-        (&json!(true), &json!(1))
-    );
+    assert_eq!((&report["complete"], &report["clocks"]["hosts"]), (&json!(true), &json!(1)));
     let turns: Vec<_> = read(["dump", "--format", "jsonl"])
         .lines()
         .map(|line| serde_json::from_str::<Value>(line).unwrap())
@@ -70,10 +59,8 @@ fn one_trace_for_all_ranks() {
 #[test]
 fn slurm_and_torchrun_name_the_rank() {
     let scratch = Scratch::new();
-    let run = scratch
-        .command(crate::support::GPUTRACE)
-        .args(["run", "true"])
-        .env("SLURM_PROCID", "5");
+    let run =
+        scratch.command(crate::support::GPUTRACE).args(["run", "true"]).env("SLURM_PROCID", "5");
     run.run().success();
     run.env("RANK", "7").run().success();
     let expected = ["true.rank5.gtrace", "true.rank7.gtrace"].map(|name| scratch.path(name));
@@ -86,10 +73,7 @@ fn two_recordings_never_share_a_file() {
     let command = scratch.program("paced.c").args(["3", "go"]);
     let mut first = command.under_gputrace(&[]).spawn();
     first.hear("go");
-    assert_says(
-        &command.traced().outcome.exits(125).stderr,
-        "%r for the rank",
-    );
+    assert_says(&command.traced().outcome.exits(125).stderr, "%r for the rank");
     scratch.release("go");
     first.wait().success();
     assert_eq!(command.trace().labels(), [0, 1, 2]);

@@ -27,12 +27,7 @@ fn as_ordinary_user(scratch: &Scratch, command: &Cmd) -> Cmd {
         .env("XDG_RUNTIME_DIR", "")
         .env("TMPDIR", scratch.root());
     match scratch.root().metadata().unwrap().uid() {
-        0 => run.under([
-            "setpriv",
-            "--reuid=65534",
-            "--regid=65534",
-            "--clear-groups",
-        ]),
+        0 => run.under(["setpriv", "--reuid=65534", "--regid=65534", "--clear-groups"]),
         _ => run,
     }
 }
@@ -71,9 +66,7 @@ fn a_noexec_home() {
     let mounts = fs::read_to_string("/proc/mounts").unwrap();
     let existing = mounts.lines().find_map(|line| {
         let folder = line.split(' ').nth(1).filter(|_| line.contains("noexec"))?;
-        ["/dev/shm", "/run/lock"]
-            .contains(&folder)
-            .then(|| tempfile::tempdir_in(folder).ok())?
+        ["/dev/shm", "/run/lock"].contains(&folder).then(|| tempfile::tempdir_in(folder).ok())?
     });
     let run = match &existing {
         Some(home) => run.env("HOME", home.path()),
@@ -94,11 +87,7 @@ fn a_cache_that_others_can_write_or_that_ld_preload_cannot_name_is_passed_over()
     set_mode(&scratch.path("open/gputrace"), 0o777);
     for cache in ["open", "with space"] {
         let lib = gputrace(["lib"]).env("XDG_CACHE_HOME", scratch.path(cache));
-        let path = lib
-            .env("XDG_RUNTIME_DIR", scratch.path("run"))
-            .run()
-            .success()
-            .stdout;
+        let path = lib.env("XDG_RUNTIME_DIR", scratch.path("run")).run().success().stdout;
         assert!(Path::new(&path).starts_with(scratch.path("run")), "{path}");
     }
 }
@@ -107,25 +96,12 @@ fn a_cache_that_others_can_write_or_that_ld_preload_cannot_name_is_passed_over()
 fn rings_have_no_name_and_take_no_room_in_dev_shm() {
     let scratch = Scratch::new();
     // Their rings come to more than a container's 64 MB.
-    let run = scratch
-        .program("threads.c")
-        .args(["1", "80", "15000"])
-        .traced()
-        .success();
+    let run = scratch.program("threads.c").args(["1", "80", "15000"]).traced().success();
     assert_eq!(run.trace.counts(), counts([(TICK, 80 * 15_000)]));
-    let shared: Vec<_> = run
-        .outcome
-        .stdout
-        .lines()
-        .filter(|line| line.contains(" rw-s "))
-        .collect();
+    let shared: Vec<_> =
+        run.outcome.stdout.lines().filter(|line| line.contains(" rw-s ")).collect();
     assert_eq!(shared.len(), 81);
-    assert!(
-        shared
-            .iter()
-            .all(|line| line.ends_with("/memfd:gputrace (deleted)")),
-        "{shared:#?}"
-    );
+    assert!(shared.iter().all(|line| line.ends_with("/memfd:gputrace (deleted)")), "{shared:#?}");
 }
 
 #[test]
@@ -137,18 +113,10 @@ fn knowing_the_recorders_address_is_not_enough_to_write_to_a_trace() {
     let output = running.wait_for_stdout(" go\n");
     let words: Vec<_> = output.split_whitespace().collect();
     let invited = Session::decode(words[1].as_bytes()).unwrap();
-    let stranger = Session {
-        token: [0; 16],
-        ..invited.clone()
-    };
+    let stranger = Session { token: [0; 16], ..invited.clone() };
     let ticks = scratch.program("ticks.c").env("LD_PRELOAD", words[0]);
     for (label, session) in [("1", stranger), ("2", invited)] {
-        ticks
-            .clone()
-            .arg(label)
-            .env(Session::VARIABLE, session.encode())
-            .run()
-            .success();
+        ticks.clone().arg(label).env(Session::VARIABLE, session.encode()).run().success();
     }
     scratch.release("go");
     running.wait().success();
@@ -170,10 +138,7 @@ fn both_clocks_measure_a_call() {
     for (trace, began, running) in runs {
         running.wait().success();
         let measured = trace.only_call("clFinish").duration_ns.unwrap() as f64 / 1e9;
-        assert!(
-            (1.99..began.elapsed().as_secs_f64() * 1.005).contains(&measured),
-            "{measured}"
-        );
+        assert!((1.99..began.elapsed().as_secs_f64() * 1.005).contains(&measured), "{measured}");
         assert_eq!(trace.labels(), [0, 1]);
     }
 }

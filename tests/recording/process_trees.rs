@@ -15,44 +15,23 @@ fn every_kind_of_fork() {
     let forks = scratch.program("forks.c");
     for how in ["fork", "_Fork", "syscall", "inside-call"] {
         let trace = forks.clone().arg(how).traced().success().trace;
-        assert_eq!(
-            (trace.labels(), processes(&trace)),
-            (vec![1, 2, 3], 2),
-            "{how}"
-        );
-        assert_eq!(
-            trace.report().count("clFinish"),
-            u64::from(how == "inside-call")
-        );
+        assert_eq!((trace.labels(), processes(&trace)), (vec![1, 2, 3], 2), "{how}");
+        assert_eq!(trace.report().count("clFinish"), u64::from(how == "inside-call"));
     }
 }
 
 #[test]
 fn forks_while_threads_come_and_go() {
     let scratch = Scratch::new();
-    let trace = scratch
-        .program("forks_among_threads.c")
-        .traced()
-        .success()
-        .trace;
-    assert_eq!(
-        (trace.counts(), processes(&trace)),
-        (counts([(TICK, 550)]), 51)
-    );
+    let trace = scratch.program("forks_among_threads.c").traced().success().trace;
+    assert_eq!((trace.counts(), processes(&trace)), (counts([(TICK, 550)]), 51));
 }
 
 #[test]
 fn every_kind_of_exec_with_an_empty_environment() {
     let scratch = Scratch::new();
     let starts = scratch.program("starts.c");
-    for how in [
-        "execv",
-        "fexecve",
-        "execveat",
-        "vfork",
-        "posix_spawn",
-        "system",
-    ] {
+    for how in ["execv", "fexecve", "execveat", "vfork", "posix_spawn", "system"] {
         let trace = starts.clone().arg(how).traced().success().trace;
         assert_eq!(trace.labels(), [1, 2], "{how}");
     }
@@ -70,9 +49,7 @@ fn a_shell_script() {
 fn a_recording_inside_a_recording_keeps_its_own_calls() {
     let scratch = Scratch::new();
     let inner = scratch.program("ticks.c").arg("1");
-    let outer = inner
-        .under_gputrace(&[])
-        .trace_to(scratch.path("outer.gtrace"));
+    let outer = inner.under_gputrace(&[]).trace_to(scratch.path("outer.gtrace"));
     assert_eq!(outer.traced().success().trace.counts(), counts([]));
     assert_eq!(inner.trace().labels(), [1]);
 }
@@ -80,16 +57,10 @@ fn a_recording_inside_a_recording_keeps_its_own_calls() {
 #[test]
 fn python_subprocess_and_multiprocessing() {
     let scratch = Scratch::new();
-    let launcher = [
-        tool("/usr/bin/python3"),
-        repo_path("tests/programs/launcher.py"),
-    ];
+    let launcher = [tool("/usr/bin/python3"), repo_path("tests/programs/launcher.py")];
     let command = scratch.program("ticks.c").under(launcher);
     let trace = command.traced_with(&["--wait"]).success().trace;
-    assert_eq!(
-        (trace.labels(), processes(&trace)),
-        (vec![1, 2, 3, 4, 5, 6], 5)
-    );
+    assert_eq!((trace.labels(), processes(&trace)), (vec![1, 2, 3, 4, 5, 6], 5));
 }
 
 #[test]
@@ -133,10 +104,7 @@ fn a_child_that_cannot_be_traced_is_loud_and_unharmed() {
     let scratch = Scratch::new();
     let thirty_two_bit = scratch.command(scratch.compile("no_gpu.c", ["-m32"]));
     // With no room for a file there is none for a ring.
-    let limited = scratch
-        .program("ticks.c")
-        .arg("1")
-        .under(["prlimit", "--fsize=0"]);
+    let limited = scratch.program("ticks.c").arg("1").under(["prlimit", "--fsize=0"]);
     for (child, status) in [(thirty_two_bit, 3), (limited, 0)] {
         let run = child.under(["env"]).traced();
         let outcome = run.outcome.exits(status);

@@ -23,12 +23,7 @@ fn runtime_calls(traced: &Traced) -> Counts {
 #[track_caller]
 fn check_runtime(command: &Cmd, cuda: Cuda, synchronize: &str) {
     let traced = same_output_traced(command);
-    let expected = [
-        VERSION,
-        "cudaCreateChannelDesc",
-        synchronize,
-        "cudaGetLastError",
-    ];
+    let expected = [VERSION, "cudaCreateChannelDesc", synchronize, "cudaGetLastError"];
     let expected = counts(expected.map(|name| (name, 1)));
     assert_eq!(runtime_calls(&traced), expected, "{}", traced.outcome);
     assert_eq!(
@@ -94,11 +89,7 @@ fn static_runtime_inside_a_shared_library() {
 fn per_thread_default_stream() {
     let scratch = Scratch::new();
     for library in ["cudart", "cudart_static"] {
-        let flags = runtime_flags(
-            Cuda::V13,
-            library,
-            &["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"],
-        );
+        let flags = runtime_flags(Cuda::V13, library, &["-DCUDA_API_PER_THREAD_DEFAULT_STREAM"]);
         let command = scratch.command(scratch.compile("runtime.c", flags));
         check_runtime(&command, Cuda::V13, "cudaStreamSynchronize_ptsz");
     }
@@ -154,15 +145,9 @@ fn npp() {
     for cuda in [Cuda::V11, Cuda::V13] {
         let program = scratch.compile("npp_or.c", cuda.flags(&["npps", "nppial", "nppc"]));
         let trace = same_output_traced(&scratch.command(program)).trace;
-        assert_eq!(
-            trace.only_call("nppGetLibVersion").result["major"],
-            cuda.major()
-        );
+        assert_eq!(trace.only_call("nppGetLibVersion").result["major"], cuda.major());
         let signal = trace.only_call("nppsOrC_16u_I_Ctx").args;
-        assert_eq!(
-            (&signal["nValue"], &signal["nLength"]),
-            (&json!(0xbeef), &json!(1000))
-        );
+        assert_eq!((&signal["nValue"], &signal["nLength"]), (&json!(0xbeef), &json!(1000)));
         assert_eq!(signal["nppStreamCtx"]["nMultiProcessorCount"], 132);
         let image = trace.only_call("nppiOrC_8u_C1IR_Ctx");
         assert_eq!(image.args["oSizeROI"], json!({"width": 48, "height": 32}));
@@ -173,12 +158,7 @@ fn npp() {
 #[test]
 fn opencl_extension_functions() {
     let scratch = Scratch::new();
-    let report = scratch
-        .program("extensions.c")
-        .traced()
-        .success()
-        .trace
-        .report();
+    let report = scratch.program("extensions.c").traced().success().trace.report();
     assert_eq!(report.count("clIcdGetPlatformIDsKHR"), 2);
     assert_eq!(report.count("clGetExtensionFunctionAddressForPlatform"), 4);
     let reported: Vec<_> = report.untraced.iter().map(|part| &part.functions).collect();

@@ -12,23 +12,12 @@ fn a_signal_reaches_the_program_once() {
             let command = program.clone().arg(number.to_string());
             let mut running = command.under_gputrace(&[]).spawn();
             running.hear("ready");
-            signal(
-                if to_group {
-                    -running.pid()
-                } else {
-                    running.pid()
-                },
-                number,
-            );
+            signal(if to_group { -running.pid() } else { running.pid() }, number);
             running.hear("caught");
             // It takes the same way as a second copy would, and arrives after it.
             signal(running.pid(), SIGUSR2);
             running.wait().success();
-            assert_eq!(
-                command.trace().labels(),
-                [1],
-                "{number}, to the group: {to_group}"
-            );
+            assert_eq!(command.trace().labels(), [1], "{number}, to the group: {to_group}");
         }
     }
 }
@@ -36,14 +25,9 @@ fn a_signal_reaches_the_program_once() {
 #[test]
 fn ignored_and_blocked_signals_are_inherited() {
     let scratch = Scratch::new();
-    let status = scratch
-        .command("grep")
-        .args(["^Sig[IB]", "/proc/self/status"]);
-    for setting in [
-        "--default-signal",
-        "--ignore-signal=HUP,PIPE,CHLD",
-        "--block-signal=TERM,CHLD",
-    ] {
+    let status = scratch.command("grep").args(["^Sig[IB]", "/proc/self/status"]);
+    for setting in ["--default-signal", "--ignore-signal=HUP,PIPE,CHLD", "--block-signal=TERM,CHLD"]
+    {
         let [plain, traced] = [status.clone(), status.under_gputrace(&[])]
             .map(|command| command.under(["env", setting]).run().success().stdout);
         assert_eq!(traced, plain, "{setting}");
@@ -61,10 +45,7 @@ fn standard_input() {
 fn suspend_resume_and_interrupt_at_a_terminal() {
     let scratch = Scratch::new();
     let command = scratch.program("echoes.c");
-    let typist = [
-        tool("/usr/bin/python3"),
-        repo_path("tests/programs/terminal.py"),
-    ];
+    let typist = [tool("/usr/bin/python3"), repo_path("tests/programs/terminal.py")];
     command.under_gputrace(&[]).under(typist).run().success();
     assert_eq!(command.trace().labels(), [1, 2]);
 }

@@ -7,38 +7,22 @@ use std::fs;
 
 fn line_of(comment: &str) -> usize {
     let source = fs::read_to_string(repo_path("tests/programs/sites.cpp")).unwrap();
-    1 + source
-        .lines()
-        .position(|line| line.ends_with(comment))
-        .unwrap()
+    1 + source.lines().position(|line| line.ends_with(comment)).unwrap()
 }
 
 fn calls(optimisation: &str, options: &[&str]) -> Vec<Value> {
     let scratch = Scratch::new();
     let flags = |more: &[&str]| {
-        [
-            more.iter().map(|flag| flag.to_string()).collect(),
-            Cuda::V13.flags(&["cudart"]),
-        ]
-        .concat()
+        [more.iter().map(|flag| flag.to_string()).collect(), Cuda::V13.flags(&["cudart"])].concat()
     };
     let library = scratch.compile_as(
         "libframework.so",
         "framework.c",
         flags(&["-shared", "-fPIC", "-O2", "-g0"]),
     );
-    let program = scratch.compile(
-        "sites.cpp",
-        flags(&[optimisation, library.to_str().unwrap()]),
-    );
-    let trace = scratch
-        .command(&program)
-        .traced_with(options)
-        .success()
-        .trace;
-    [program, library]
-        .iter()
-        .for_each(|file| fs::remove_file(file).unwrap());
+    let program = scratch.compile("sites.cpp", flags(&[optimisation, library.to_str().unwrap()]));
+    let trace = scratch.command(&program).traced_with(options).success().trace;
+    [program, library].iter().for_each(|file| fs::remove_file(file).unwrap());
     track(&trace, "calls")
 }
 
@@ -48,17 +32,8 @@ fn a_site_is_the_users_line_not_the_headers() {
         let [allocation, synchronization, query] = &calls(optimisation, &[])[..] else {
             panic!("not three calls")
         };
-        assert_eq!(
-            allocation["site"]["line"],
-            line_of("// template"),
-            "{allocation}"
-        );
-        assert!(
-            allocation["site"]["file"]
-                .as_str()
-                .unwrap()
-                .ends_with("/sites.cpp")
-        );
+        assert_eq!(allocation["site"]["line"], line_of("// template"), "{allocation}");
+        assert!(allocation["site"]["file"].as_str().unwrap().ends_with("/sites.cpp"));
         assert_eq!(allocation["site"]["function"], "main");
         assert_eq!(synchronization["site"]["line"], line_of("// inlined"));
         assert_eq!(query["site"]["function"], "descend");
@@ -71,12 +46,6 @@ fn a_backtrace_leads_through_a_framework_to_the_users_line() {
     let query = &calls("-O2", &["--backtrace=cudaGet*"])[2];
     assert_eq!(query["site"]["line"], line_of("// framework"), "{query}");
     let stack = query["stack"].as_array().unwrap();
-    assert_eq!(
-        stack
-            .iter()
-            .filter(|frame| frame["function"] == "descend")
-            .count(),
-        11
-    );
+    assert_eq!(stack.iter().filter(|frame| frame["function"] == "descend").count(), 11);
     assert_eq!(stack.last().unwrap()["function"], "_start");
 }

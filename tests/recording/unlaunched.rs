@@ -8,17 +8,13 @@ use std::os::unix::process::ExitStatusExt;
 fn preloaded(scratch: &Scratch, command: Cmd, output: &str) -> Cmd {
     let lib = gputrace(["lib"]).env("XDG_CACHE_HOME", scratch.path("cache"));
     let library = lib.run().success().stdout;
-    command
-        .env("LD_PRELOAD", library.trim_end())
-        .env("GPUTRACE_OUTPUT", output)
+    command.env("LD_PRELOAD", library.trim_end()).env("GPUTRACE_OUTPUT", output)
 }
 
 #[test]
 fn a_tree_shares_one_trace_and_a_restart_keeps_the_last() {
     let scratch = Scratch::new();
-    let script = scratch
-        .program("ticks.c")
-        .under(["sh", "-c", "$0 1; env -i $0 2; exec $0 3"]);
+    let script = scratch.program("ticks.c").under(["sh", "-c", "$0 1; env -i $0 2; exec $0 3"]);
     let command = preloaded(&scratch, script, "service.gtrace");
     for name in ["service.gtrace", "service.2.gtrace"] {
         assert_eq!(command.run().success().stderr, "");
@@ -32,9 +28,7 @@ fn a_tree_shares_one_trace_and_a_restart_keeps_the_last() {
 fn a_killed_program_with_options_and_its_pid_in_the_name() {
     let scratch = Scratch::new();
     let command = preloaded(&scratch, scratch.program("ends.c").arg("kill"), "%p.gtrace");
-    let running = command
-        .env("GPUTRACE_OPTIONS", "--exclude 'clFin*'")
-        .spawn();
+    let running = command.env("GPUTRACE_OPTIONS", "--exclude 'clFin*'").spawn();
     let trace = Trace::new(scratch.path(format!("{}.gtrace", running.pid())));
     assert_eq!(running.wait().status.signal(), Some(libc::SIGKILL));
     assert_eq!(trace.finished().counts(), counts([(TICK, 1000)]));
@@ -57,8 +51,5 @@ fn address_sanitizer() {
     let program = scratch.compile("ticks.c", ["-fsanitize=address", "-lOpenCL"]);
     let command = scratch.command(program).arg("1").under(["setarch", "-R"]);
     preloaded(&scratch, command, "asan.gtrace").run().success();
-    assert_eq!(
-        Trace::new(scratch.path("asan.gtrace")).finished().labels(),
-        [1]
-    );
+    assert_eq!(Trace::new(scratch.path("asan.gtrace")).finished().labels(), [1]);
 }

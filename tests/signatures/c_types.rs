@@ -15,20 +15,12 @@ pub struct CTypes<'a> {
 
 /// Even an empty array would move the floats beside it to an integer register.
 fn padding(index: usize, bytes: u32) -> String {
-    if bytes == 0 {
-        String::new()
-    } else {
-        format!("char gap{index}[{bytes}]; ")
-    }
+    if bytes == 0 { String::new() } else { format!("char gap{index}[{bytes}]; ") }
 }
 
 impl<'a> CTypes<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        CTypes {
-            catalog,
-            names: HashMap::new(),
-            definitions: String::new(),
-        }
+        CTypes { catalog, names: HashMap::new(), definitions: String::new() }
     }
 
     pub fn name(&mut self, id: TypeId) -> String {

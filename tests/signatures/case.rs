@@ -39,11 +39,7 @@ fn number(value: u64, size: usize) -> Vec<u8> {
 }
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = u64> {
-    let word = |bytes: &[u8]| {
-        bytes
-            .iter()
-            .rfold(0, |word, byte| word << 8 | u64::from(*byte))
-    };
+    let word = |bytes: &[u8]| bytes.iter().rfold(0, |word, byte| word << 8 | u64::from(*byte));
     bytes.chunks(8).map(word)
 }
 
@@ -67,9 +63,7 @@ fn pass(
     let lengths = || all().filter_map(|param| Some(param.pointee?.length));
     let is_capacity = lengths().any(|length| match length {
         Length::Param(at)
-        | Length::Written {
-            capacity: Some(at), ..
-        }
+        | Length::Written { capacity: Some(at), .. }
         | Length::Terminated { capacity: Some(at) } => usize::from(at) == index,
         _ => false,
     });
@@ -77,11 +71,7 @@ fn pass(
         |length| matches!(length, Length::Written { count, .. } if usize::from(count) == index),
     );
     let size = catalog.size_of(param.ty).unwrap() as usize;
-    let plain = |bytes| Passed {
-        bytes,
-        pointee: None,
-        writes: String::new(),
-    };
+    let plain = |bytes| Passed { bytes, pointee: None, writes: String::new() };
     if function.status == Status::Written(index as u8) {
         let address = arena.add(&[0xee; 4]);
         return Passed {
@@ -89,15 +79,10 @@ fn pass(
             ..plain(number(address, 8))
         };
     }
-    let Some((to, element)) = param
-        .pointee
-        .and_then(|to| Some((to, catalog.size_of(to.element)? as usize)))
+    let Some((to, element)) =
+        param.pointee.and_then(|to| Some((to, catalog.size_of(to.element)? as usize)))
     else {
-        return plain(if is_capacity {
-            number(CAPACITY as u64, size)
-        } else {
-            arena.random(size)
-        });
+        return plain(if is_capacity { number(CAPACITY as u64, size) } else { arena.random(size) });
     };
     let count = match to.length {
         Length::One => 1,
@@ -105,11 +90,8 @@ fn pass(
         Length::Param(_) => CAPACITY,
         Length::Written { .. } | Length::Terminated { .. } => USED,
     };
-    let contents = if is_count {
-        number(USED as u64, element)
-    } else {
-        arena.random(count * element)
-    };
+    let contents =
+        if is_count { number(USED as u64, element) } else { arena.random(count * element) };
     let terminated = [&contents[..], &vec![0; element]].concat();
     let (mut address, mut writes) = (arena.add(&terminated), String::new());
     if to.direction == Direction::Out && index < function.params.len() {
@@ -117,34 +99,18 @@ fn pass(
         address = arena.add(&vec![0xee; bytes]);
         writes = format!("output({address:#x}, {source:#x}, {bytes});");
     }
-    Passed {
-        bytes: number(address, size),
-        pointee: Some(contents),
-        writes,
-    }
+    Passed { bytes: number(address, size), pointee: Some(contents), writes }
 }
 
 /// The layout of `gputrace_apis::payload`.
 fn payload(function: &Function, params: &[Passed], result: &Passed, status: i32) -> Vec<u64> {
-    let status = if function.status == Status::None {
-        0
-    } else {
-        status
-    };
-    let mut payload: Vec<u64> = params
-        .iter()
-        .flat_map(|param| words(&param.bytes))
-        .collect();
+    let status = if function.status == Status::None { 0 } else { status };
+    let mut payload: Vec<u64> = params.iter().flat_map(|param| words(&param.bytes)).collect();
     payload.push((status as u32).into());
     if matches!(function.status, Status::None | Status::Written(_)) {
         payload.extend(words(&result.bytes).map(|word| if status == 0 { word } else { 0 }));
     }
-    for (param, passed) in function
-        .params
-        .iter()
-        .zip(params)
-        .chain([(&function.result, result)])
-    {
+    for (param, passed) in function.params.iter().zip(params).chain([(&function.result, result)]) {
         let Some(to) = param.pointee else { continue };
         match &passed.pointee {
             Some(bytes) if status == 0 || to.direction == Direction::In => {
@@ -181,11 +147,7 @@ impl Case {
         for (index, param) in function.params.iter().enumerate() {
             let passed = pass(function, index, param, catalog, arena);
             let is_status = function.status == Status::Written(index as u8);
-            let ty = if is_status {
-                "uint64_t".into()
-            } else {
-                types.name(param.ty)
-            };
+            let ty = if is_status { "uint64_t".into() } else { types.name(param.ty) };
             let at = arena.add(&passed.bytes);
             declared.push(format!("{ty} p{index}"));
             values.push(format!("*({ty} *){at:#x}"));
@@ -193,11 +155,8 @@ impl Case {
             params.push(passed);
         }
         let result = pass(function, params.len(), &function.result, catalog, arena);
-        let (name, ty, at) = (
-            &function.name,
-            types.name(function.result.ty),
-            arena.add(&result.bytes),
-        );
+        let (name, ty, at) =
+            (&function.name, types.name(function.result.ty), arena.add(&result.bytes));
         let declaration = format!("{ty} {name}({})", declared.join(", "));
         let invocation = format!("{name}({})", values.join(", "));
         let answer = match function.status {

@@ -19,11 +19,7 @@ use support::Scratch;
 
 /// The name and the version function by which the library is recognised.
 fn identity(api: Api, release: Release) -> (String, String) {
-    let Release {
-        major,
-        minor,
-        build,
-    } = release;
+    let Release { major, minor, build } = release;
     match api {
         Api::Cudart => (
             format!("libcudart.so.{major}"),
@@ -63,26 +59,12 @@ fn check_library(catalog: &Catalog, api: Api, release: Release, functions: &[&Fu
     };
     write("arena", &arena.bytes);
     let library = format!("{common}{version}\n{}", source(|case| &case.definition));
-    let caller = format!(
-        "{common}void call_all(void) {{\n{}}}",
-        source(|case| &case.call)
-    );
-    let flags = [
-        "-O0",
-        "-g0",
-        "-shared",
-        "-fPIC",
-        &format!("-Wl,-soname,{soname}"),
-    ];
+    let caller = format!("{common}void call_all(void) {{\n{}}}", source(|case| &case.call));
+    let flags = ["-O0", "-g0", "-shared", "-fPIC", &format!("-Wl,-soname,{soname}")];
     let library = scratch.compile_as(&soname, write("library.c", library.as_bytes()), flags);
     let caller = write("caller.c", caller.as_bytes());
-    let flags = [
-        "-O0",
-        "-g0",
-        "-Wl,-rpath,$ORIGIN",
-        caller.to_str().unwrap(),
-        library.to_str().unwrap(),
-    ];
+    let flags =
+        ["-O0", "-g0", "-Wl,-rpath,$ORIGIN", caller.to_str().unwrap(), library.to_str().unwrap()];
     let command = scratch.command(scratch.compile("stand_in_main.c", flags));
 
     for status in [0, FAILURE] {
@@ -94,11 +76,7 @@ fn check_library(catalog: &Catalog, api: Api, release: Release, functions: &[&Fu
             let expected = decode(catalog, function, case.payload(status), true);
             assert_eq!(
                 (&call.name, &call.args, &call.result),
-                (
-                    &function.name,
-                    &as_dumped(&expected.args),
-                    &as_dumped(&expected.result)
-                ),
+                (&function.name, &as_dumped(&expected.args), &as_dumped(&expected.result)),
                 "{release:?}, status {status}"
             );
         }

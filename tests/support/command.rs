@@ -31,11 +31,7 @@ pub struct Cmd {
 
 impl Cmd {
     pub fn new(program: impl AsRef<OsStr>) -> Self {
-        Self {
-            timeout: Duration::from_secs(120),
-            ..Self::default()
-        }
-        .arg(program)
+        Self { timeout: Duration::from_secs(120), ..Self::default() }.arg(program)
     }
 
     pub fn arg(self, arg: impl AsRef<OsStr>) -> Self {
@@ -43,8 +39,7 @@ impl Cmd {
     }
 
     pub fn args(mut self, args: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        self.argv
-            .extend(args.into_iter().map(|arg| arg.as_ref().into()));
+        self.argv.extend(args.into_iter().map(|arg| arg.as_ref().into()));
         self
     }
 
@@ -54,23 +49,15 @@ impl Cmd {
     }
 
     pub fn envs(self, pairs: impl IntoIterator<Item = (&'static str, OsString)>) -> Self {
-        pairs
-            .into_iter()
-            .fold(self, |command, (name, value)| command.env(name, value))
+        pairs.into_iter().fold(self, |command, (name, value)| command.env(name, value))
     }
 
     pub fn current_dir(self, folder: impl Into<PathBuf>) -> Self {
-        Self {
-            folder: Some(folder.into()),
-            ..self
-        }
+        Self { folder: Some(folder.into()), ..self }
     }
 
     pub fn stdin(self, text: &str) -> Self {
-        Self {
-            stdin: text.into(),
-            ..self
-        }
+        Self { stdin: text.into(), ..self }
     }
 
     pub fn timeout(self, timeout: Duration) -> Self {
@@ -78,37 +65,22 @@ impl Cmd {
     }
 
     pub fn trace_to(self, path: impl Into<PathBuf>) -> Self {
-        Self {
-            trace: Some(path.into()),
-            ..self
-        }
+        Self { trace: Some(path.into()), ..self }
     }
 
     /// The file that a traced run of this command writes.
     pub fn trace(&self) -> Trace {
-        Trace::new(
-            self.trace
-                .as_ref()
-                .expect("use Scratch::command or Cmd::trace_to"),
-        )
+        Trace::new(self.trace.as_ref().expect("use Scratch::command or Cmd::trace_to"))
     }
 
     /// The same command as the last arguments of a launcher, such as `["gdb", "--args"]`.
     pub fn under(&self, launcher: impl IntoIterator<Item: AsRef<OsStr>>) -> Self {
-        Self {
-            argv: Vec::new(),
-            ..self.clone()
-        }
-        .args(launcher)
-        .args(&self.argv)
+        Self { argv: Vec::new(), ..self.clone() }.args(launcher).args(&self.argv)
     }
 
     /// The same command under `gputrace run OPTIONS`.
     pub fn under_gputrace(&self, options: &[&str]) -> Self {
-        let run = gputrace(["run", "-o"])
-            .arg(self.trace().path())
-            .args(options)
-            .arg("--");
+        let run = gputrace(["run", "-o"]).arg(self.trace().path()).args(options).arg("--");
         self.under(run.argv)
     }
 
@@ -119,10 +91,7 @@ impl Cmd {
 
     #[track_caller]
     pub fn traced_with(&self, options: &[&str]) -> Traced {
-        Traced {
-            outcome: self.under_gputrace(options).run(),
-            trace: self.trace(),
-        }
+        Traced { outcome: self.under_gputrace(options).run(), trace: self.trace() }
     }
 
     #[track_caller]
@@ -147,21 +116,9 @@ impl Cmd {
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
-        let name = self
-            .argv
-            .join(OsStr::new(" "))
-            .to_string_lossy()
-            .into_owned();
-        let child = command
-            .spawn()
-            .unwrap_or_else(|error| panic!("cannot start {name}: {error}"));
-        Running {
-            child,
-            name,
-            stdout,
-            stderr,
-            deadline: Instant::now() + self.timeout,
-        }
+        let name = self.argv.join(OsStr::new(" ")).to_string_lossy().into_owned();
+        let child = command.spawn().unwrap_or_else(|error| panic!("cannot start {name}: {error}"));
+        Running { child, name, stdout, stderr, deadline: Instant::now() + self.timeout }
     }
 }
 
@@ -228,12 +185,7 @@ impl Running {
 
     fn outcome(&self, status: ExitStatus) -> Outcome {
         let (stdout, stderr) = (text(&self.stdout), text(&self.stderr));
-        Outcome {
-            command: self.name.clone(),
-            status,
-            stdout,
-            stderr,
-        }
+        Outcome { command: self.name.clone(), status, stdout, stderr }
     }
 }
 
@@ -270,16 +222,8 @@ impl Outcome {
 
 impl std::fmt::Display for Outcome {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self {
-            command,
-            status,
-            stdout,
-            stderr,
-        } = self;
-        write!(
-            f,
-            "`{command}` ended with {status}\n--- stdout\n{stdout}--- stderr\n{stderr}"
-        )
+        let Self { command, status, stdout, stderr } = self;
+        write!(f, "`{command}` ended with {status}\n--- stdout\n{stdout}--- stderr\n{stderr}")
     }
 }
 
@@ -296,10 +240,7 @@ impl Traced {
     pub fn success(self) -> Self {
         let outcome = self.outcome.success();
         let report = self.trace.report();
-        assert!(
-            report.complete && report.lost == 0,
-            "{report:#?}\n{outcome}"
-        );
+        assert!(report.complete && report.lost == 0, "{report:#?}\n{outcome}");
         Self { outcome, ..self }
     }
 }

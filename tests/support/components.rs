@@ -6,18 +6,12 @@ use std::path::{Path, PathBuf};
 
 #[track_caller]
 fn require(path: PathBuf) -> PathBuf {
-    assert!(
-        path.exists(),
-        "{} is missing: run `scripts/setup test`",
-        path.display()
-    );
+    assert!(path.exists(), "{} is missing: run `scripts/setup test`", path.display());
     path
 }
 
 fn variable(name: &str) -> Option<PathBuf> {
-    env::var_os(name)
-        .filter(|value| !value.is_empty())
-        .map(PathBuf::from)
+    env::var_os(name).filter(|value| !value.is_empty()).map(PathBuf::from)
 }
 
 fn cache() -> PathBuf {
@@ -41,10 +35,7 @@ pub fn tool(name: &str) -> PathBuf {
 pub fn pocl_env() -> [(&'static str, OsString); 2] {
     let driver = require(PathBuf::from("/etc/OpenCL/vendors/pocl.icd"));
     let kernels = Path::new(env!("CARGO_TARGET_TMPDIR")).join("pocl-cache");
-    [
-        ("OCL_ICD_VENDORS", driver.into()),
-        ("POCL_CACHE_DIR", kernels.into()),
-    ]
+    [("OCL_ICD_VENDORS", driver.into()), ("POCL_CACHE_DIR", kernels.into())]
 }
 
 /// A CUDA release. All have cudart; 12 and 13 also have it static; 11 and 13 have NPP.
@@ -63,9 +54,7 @@ impl Cuda {
     }
 
     fn root(self) -> PathBuf {
-        variable("GPUTRACE_TEST_DEPS")
-            .unwrap_or_else(cache)
-            .join(format!("cuda{}", self.major()))
+        variable("GPUTRACE_TEST_DEPS").unwrap_or_else(cache).join(format!("cuda{}", self.major()))
     }
 
     #[track_caller]

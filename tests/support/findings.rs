@@ -50,10 +50,7 @@ impl Checked {
     }
 
     pub fn errors_and_warnings(&self) -> Vec<&Finding> {
-        self.findings
-            .iter()
-            .filter(|finding| finding.severity != "advice")
-            .collect()
+        self.findings.iter().filter(|finding| finding.severity != "advice").collect()
     }
 }
 
@@ -88,10 +85,7 @@ impl Planted {
     pub fn is_where(&self, finding: &Finding) -> bool {
         let site = &finding.sites[0];
         site.line == Some(self.line)
-            && site
-                .file
-                .as_ref()
-                .is_some_and(|file| file.ends_with(&self.file))
+            && site.file.as_ref().is_some_and(|file| file.ends_with(&self.file))
     }
 
     pub fn is(&self, finding: &Finding) -> bool {

@@ -22,10 +22,7 @@ pub struct Scratch {
 impl Scratch {
     pub fn new() -> Self {
         let folder = TempDir::with_prefix("gputrace-test-").expect("create a scratch folder");
-        Self {
-            folder,
-            names: AtomicUsize::new(0),
-        }
+        Self { folder, names: AtomicUsize::new(0) }
     }
 
     pub fn root(&self) -> &Path {
@@ -47,11 +44,7 @@ impl Scratch {
         source: impl AsRef<Path>,
         flags: impl IntoIterator<Item: AsRef<OsStr>>,
     ) -> PathBuf {
-        let stem = source
-            .as_ref()
-            .file_stem()
-            .expect("a file name")
-            .to_string_lossy();
+        let stem = source.as_ref().file_stem().expect("a file name").to_string_lossy();
         self.compile_as(&format!("{stem}-{}", self.next_number()), &source, flags)
     }
 

@@ -60,9 +60,7 @@ impl Trace {
     #[track_caller]
     pub fn labels(&self) -> Vec<u64> {
         let calls = self.calls_to(TICK).into_iter();
-        calls
-            .map(|call| call.args["arg_index"].as_u64().unwrap())
-            .collect()
+        calls.map(|call| call.args["arg_index"].as_u64().unwrap()).collect()
     }
 
     /// Waits until the recorder has introduced itself in the file.

@@ -25,12 +25,7 @@ impl Trace {
     /// The standard output of `gputrace SUBCOMMAND TRACE OPTIONS`, which must succeed.
     #[track_caller]
     pub fn read(&self, subcommand: &str, options: &[&str]) -> String {
-        gputrace([subcommand])
-            .arg(&self.0)
-            .args(options)
-            .run()
-            .success()
-            .stdout
+        gputrace([subcommand]).arg(&self.0).args(options).run().success().stdout
     }
 
     #[track_caller]
@@ -51,10 +46,7 @@ impl Trace {
 
     #[track_caller]
     pub fn calls_to(&self, name: &str) -> Vec<Call> {
-        self.calls()
-            .into_iter()
-            .filter(|call| call.name == name)
-            .collect()
+        self.calls().into_iter().filter(|call| call.name == name).collect()
     }
 
     /// The call to a function that must have been called exactly once.

@@ -23,18 +23,13 @@ pub(super) fn judge(profile: &Profile, policy: &Policy, into: &mut Comparison) {
         let matching =
             || (profile.of_kind(budget.kind)).filter(|(name, _)| names(&budget.pattern, name));
         let before = into.verdicts.len();
-        into.verdicts
-            .extend(matching().filter_map(|(name, series)| verdict(budget, name, series)));
+        into.verdicts.extend(matching().filter_map(|(name, series)| verdict(budget, name, series)));
         if into.verdicts.len() > before {
             continue;
         }
         if budget.expects_none {
-            let never = Series {
-                count: vec![0],
-                ..Series::default()
-            };
-            into.verdicts
-                .extend(verdict(budget, &budget.pattern, &never));
+            let never = Series { count: vec![0], ..Series::default() };
+            into.verdicts.extend(verdict(budget, &budget.pattern, &never));
             continue;
         }
         let remedy = match budget.kind {
@@ -60,12 +55,7 @@ fn verdict(budget: &Budget, name: &str, series: &Series) -> Option<Verdict> {
     values.retain(|value| budget.measure == Measure::Count || *value > 0);
     values.sort_unstable();
     let (value, limit) = (*values.get(values.len() / 2)?, budget.limit);
-    let mut verdict = Verdict::new(
-        budget.kind,
-        name,
-        budget.measure,
-        [limit as f64, value as f64],
-    );
+    let mut verdict = Verdict::new(budget.kind, name, budget.measure, [limit as f64, value as f64]);
     verdict.budget = Some(budget.place.clone());
     if value > limit {
         verdict.outcome = Outcome::Regressed;

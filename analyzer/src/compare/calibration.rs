@@ -24,13 +24,7 @@ pub enum Method {
 impl Method {
     pub const ALL: [Method; 5] = {
         use Method::*;
-        [
-            Paired,
-            FiveAgainstFive,
-            FiveAgainstOne,
-            OneAgainstOne,
-            PlainThreshold,
-        ]
+        [Paired, FiveAgainstFive, FiveAgainstOne, OneAgainstOne, PlainThreshold]
     };
 }
 
@@ -55,14 +49,8 @@ impl Calibration {
         max_pairs: usize,
         policy: &Policy,
     ) -> Option<Calibration> {
-        let mut tally = Calibration {
-            method,
-            is_changed,
-            comparisons,
-            failed: 0,
-            undecided: 0,
-            runs_used: 0,
-        };
+        let mut tally =
+            Calibration { method, is_changed, comparisons, failed: 0, undecided: 0, runs_used: 0 };
         let mut coin = fastrand::Rng::with_seed(1);
         for index in 0..comparisons {
             let start = index * rounds.len() / comparisons;
@@ -70,11 +58,8 @@ impl Calibration {
             // The order within a round was random, so either unchanged run may play the old one.
             let pairs = onwards.map(|round| {
                 let side = coin.usize(..2);
-                let other = if is_changed {
-                    round.changed.as_ref()?
-                } else {
-                    &round.unchanged[1 - side]
-                };
+                let other =
+                    if is_changed { round.changed.as_ref()? } else { &round.unchanged[1 - side] };
                 Some([&round.unchanged[side], other])
             });
             let pairs: Vec<_> = pairs.collect::<Option<_>>()?;
@@ -114,10 +99,7 @@ fn decide(
         Method::OneAgainstOne => apart(1, 1),
         Method::PlainThreshold => return (plain_threshold(pairs[0], policy), 2),
     };
-    (
-        comparison.decision(),
-        comparison.old_runs + comparison.new_runs,
-    )
+    (comparison.decision(), comparison.old_runs + comparison.new_runs)
 }
 
 fn plain_threshold([old, new]: [&Profile; 2], policy: &Policy) -> Decision {
@@ -129,9 +111,5 @@ fn plain_threshold([old, new]: [&Profile; 2], policy: &Policy) -> Decision {
     let is_slower = compared.iter().filter(|it| it.unit == Unit::Ns).any(|it| {
         latency(new, it.kind, &it.name) > latency(old, it.kind, &it.name).map(|ns| 1.05 * ns)
     });
-    if is_slower {
-        Decision::Regression
-    } else {
-        Decision::Pass
-    }
+    if is_slower { Decision::Regression } else { Decision::Pass }
 }

@@ -16,23 +16,14 @@ fn numbers(series: &Series, runs: usize) -> Vec<f64> {
 fn polls(profile: &Profile) -> f64 {
     let polling =
         (profile.of_kind(Kind::Function)).filter(|(_, series)| series.role == Role::Polls);
-    polling
-        .map(|(_, series)| mean(&numbers(series, profile.runs)))
-        .sum()
+    polling.map(|(_, series)| mean(&numbers(series, profile.runs))).sum()
 }
 
 pub(super) fn judge(old: &Profile, new: &Profile, policy: &Policy, into: &mut Comparison) {
     let mut subjects = BTreeSet::new();
     for kind in [Kind::Function, Kind::Total, Kind::Finding] {
-        let names = old
-            .of_kind(kind)
-            .chain(new.of_kind(kind))
-            .map(|(name, _)| name);
-        subjects.extend(
-            names
-                .filter(|name| !policy.ignores(name))
-                .map(|name| (kind, name)),
-        );
+        let names = old.of_kind(kind).chain(new.of_kind(kind)).map(|(name, _)| name);
+        subjects.extend(names.filter(|name| !policy.ignores(name)).map(|name| (kind, name)));
     }
     let (absent, more_polls) = (Series::default(), polls(new) - polls(old));
     for &(kind, name) in &subjects {
@@ -45,11 +36,7 @@ pub(super) fn judge(old: &Profile, new: &Profile, policy: &Policy, into: &mut Co
         let is_exact = is_constant(&before) && is_constant(&after);
         // Counts are whole, so those that vary at all are uncertain by at least one.
         let estimate = Estimate::apart(&before, &after, if is_exact { 0.0 } else { 1.0 });
-        let tolerance = if kind == Kind::Finding {
-            0.0
-        } else {
-            policy.count_tolerance
-        };
+        let tolerance = if kind == Kind::Finding { 0.0 } else { policy.count_tolerance };
         let margin = estimate.margin(subjects.len()).max(tolerance * means[0]);
         if !is_exact && means[0] > 0.0 {
             let interval = estimate.interval(subjects.len());

@@ -55,9 +55,7 @@ pub(super) fn judge(
             saved_ns: shifts().map(|ns| (-ns).max(0.0)).sum(),
             gained_ns: shifts().map(|ns| ns.max(0.0)).sum(),
         };
-        subjects
-            .iter()
-            .for_each(|subject| group.judge(subject, into));
+        subjects.iter().for_each(|subject| group.judge(subject, into));
     }
 }
 
@@ -74,10 +72,7 @@ impl Group<'_> {
         let Some(own_ns) = movable_ns(subject, self.design) else {
             return [0.0; 2];
         };
-        let others = [
-            self.saved_ns + own_ns.min(0.0),
-            self.gained_ns - own_ns.max(0.0),
-        ];
+        let others = [self.saved_ns + own_ns.min(0.0), self.gained_ns - own_ns.max(0.0)];
         others.map(|ns| ns.max(0.0) / subject.calls / subject.centres[0])
     }
 
@@ -85,10 +80,7 @@ impl Group<'_> {
         let (estimate, shift) = subject.estimate(self.design, self.policy);
         let (old_ns, [moved_here, moved_away]) = (subject.centres[0], self.moved(subject));
         let as_change = |difference: f64| ((1.0 + shift / old_ns) * difference.exp_m1()).max(-1.0);
-        let (change, margin) = (
-            as_change(estimate.difference),
-            estimate.margin(self.compared),
-        );
+        let (change, margin) = (as_change(estimate.difference), estimate.margin(self.compared));
         let [low, high] = estimate.interval(self.compared).map(as_change);
         let (low, high) = ((low - moved_here).max(-1.0), high + moved_away);
         let threshold = self.policy.threshold().max(NEGLIGIBLE_NS / old_ns);
@@ -121,12 +113,7 @@ impl Group<'_> {
             detectable: Some(detectable.max(as_change(estimate.detectable(0.0)) + bar)),
             sites: sites.unwrap_or_default(),
             time_ns: subject.time_ns() as u64,
-            ..Verdict::new(
-                subject.kind,
-                subject.name,
-                measure,
-                [old_ns, old_ns * (1.0 + change)],
-            )
+            ..Verdict::new(subject.kind, subject.name, measure, [old_ns, old_ns * (1.0 + change)])
         });
     }
 }

@@ -31,11 +31,7 @@ impl TraceSet {
 
     /// Takes the whole set as one run.
     pub fn profile(&self, warm_up: WarmUp) -> Profile {
-        let mut profile = Profile {
-            runs: 1,
-            warm_up,
-            ..Profile::default()
-        };
+        let mut profile = Profile { runs: 1, warm_up, ..Profile::default() };
         let (mut rows, allocating) = Rows::of(self, warm_up);
         // The rows of one subject, and among them those of one process, follow each other.
         for subject in rows.chunk_by_mut(|(a, _), (b, _)| (a.kind, &a.name) == (b.kind, &b.name)) {
@@ -69,14 +65,7 @@ impl Profile {
         let series = self.entry(kind, name);
         series.count = vec![count.saturating_add(series.count.first().copied().unwrap_or(0))];
         if let Some(place) = at.filter(|_| count > 0).map(Place::from) {
-            sites::add(
-                &mut series.sites,
-                &Site {
-                    place,
-                    count,
-                    time_ns: 0,
-                },
-            );
+            sites::add(&mut series.sites, &Site { place, count, time_ns: 0 });
         }
     }
 }
@@ -98,10 +87,7 @@ fn end_warm_up(rows: &mut [(RowKey, Row)], warm_up: WarmUp) {
 }
 
 fn add_subject(profile: &mut Profile, rows: &mut [(RowKey, Row)]) {
-    let mut series = Series {
-        count: vec![0],
-        ..Series::default()
-    };
+    let mut series = Series { count: vec![0], ..Series::default() };
     // Sites with too few calls to trim are trimmed together.
     let (mut all, mut rare, mut typical_sum) = (Latencies::default(), Latencies::default(), 0.0);
     for (key, row) in rows.iter_mut() {
@@ -111,14 +97,7 @@ fn add_subject(profile: &mut Profile, rows: &mut [(RowKey, Row)]) {
         let (typical_ns, timed) = (trimmed_mean(&latencies), latencies.count() as f64);
         if let Some(place) = key.location.map(Place::from) {
             let (count, time_ns) = (row.count, (typical_ns * row.count as f64) as u64);
-            sites::add(
-                &mut series.sites,
-                &Site {
-                    place,
-                    count,
-                    time_ns,
-                },
-            );
+            sites::add(&mut series.sites, &Site { place, count, time_ns });
         }
         if timed * TRIMMED < 1.0 {
             rare.merge(latencies);

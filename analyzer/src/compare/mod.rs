@@ -46,15 +46,9 @@ impl Comparison {
             is_paired: design == Design::Paired,
             ..Comparison::default()
         };
-        comparison
-            .causes
-            .extend(old.flaws.iter().chain(&new.flaws).cloned());
-        comparison
-            .causes
-            .extend(old.setting.recorded_unlike(&new.setting));
-        comparison
-            .notes
-            .extend(old.setting.versions_unlike(&new.setting));
+        comparison.causes.extend(old.flaws.iter().chain(&new.flaws).cloned());
+        comparison.causes.extend(old.setting.recorded_unlike(&new.setting));
+        comparison.notes.extend(old.setting.versions_unlike(&new.setting));
         if new.setting.filter.delay_ns > 0 || new.setting.filter.duration_ns.is_some() {
             let note = "counts were not compared: --delay and --duration cut each run differently";
             comparison.notes.push(note.into());
@@ -89,9 +83,7 @@ impl Comparison {
         }
         let hardware = old.and_then(|old| old.setting.hardware_unlike(&new.setting));
         if let Some(cause) = hardware.filter(|_| policy.compares_latency) {
-            comparison
-                .verdicts
-                .retain(|verdict| verdict.unit != Unit::Ns);
+            comparison.verdicts.retain(|verdict| verdict.unit != Unit::Ns);
             comparison.causes.push(format!(
                 "{cause}; record the baseline on this hardware, run both versions here with --old and --new, or use --counts-only"
             ));

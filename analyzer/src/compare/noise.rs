@@ -77,16 +77,12 @@ impl Estimate {
 
     /// How far from zero a difference must be, when this many are looked at.
     pub fn margin(&self, compared: usize) -> f64 {
-        self.exceeded(FALSE_ALARM / compared as f64)
-            .hypot(self.allowance)
+        self.exceeded(FALSE_ALARM / compared as f64).hypot(self.allowance)
     }
 
     pub fn interval(&self, compared: usize) -> [f64; 2] {
         let above = self.exceeded(MISS).hypot(self.allowance);
-        [
-            self.difference - self.margin(compared),
-            self.difference + above,
-        ]
+        [self.difference - self.margin(compared), self.difference + above]
     }
 
     /// The true difference whose estimate nearly always exceeds `bar`.
@@ -111,12 +107,7 @@ mod tests {
 
     #[test]
     fn margins_follow_the_tables_of_students_t() {
-        let estimate = Estimate {
-            difference: 0.0,
-            error: 1.0,
-            freedom: 10.0,
-            allowance: 0.0,
-        };
+        let estimate = Estimate { difference: 0.0, error: 1.0, freedom: 10.0, allowance: 0.0 };
         let [low, high] = estimate.interval(1);
         assert!((low + 4.144).abs() < 0.001 && (high - 3.169).abs() < 0.001);
         assert!((estimate.margin(2) - 4.587).abs() < 0.001);

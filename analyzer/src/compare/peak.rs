@@ -61,8 +61,7 @@ impl<'a> Held<'a> {
                 None => {}
             },
             Change::Reset => {
-                self.live
-                    .retain(|memory, _| matches!(memory, Memory::Object(_)));
+                self.live.retain(|memory, _| matches!(memory, Memory::Object(_)));
                 self.bytes = self.live.values().map(|it| u128::from(it.0)).sum();
             }
         }
@@ -81,26 +80,19 @@ pub(super) fn of<'a>(
             let mut locations = FxHashMap::default();
             let meanings = block.meanings(spans);
             let located =
-                spans
-                    .templates()
-                    .zip(&meanings)
-                    .map(|(call, meaning)| match change(meaning)? {
-                        Change::Allocate(memory, bytes, _) => {
-                            let location = locations
-                                .entry(call.site)
-                                .or_insert_with(|| block.location(&call));
-                            Some(Change::Allocate(memory, bytes, *location))
-                        }
-                        other => Some(other),
-                    });
+                spans.templates().zip(&meanings).map(|(call, meaning)| match change(meaning)? {
+                    Change::Allocate(memory, bytes, _) => {
+                        let location =
+                            locations.entry(call.site).or_insert_with(|| block.location(&call));
+                        Some(Change::Allocate(memory, bytes, *location))
+                    }
+                    other => Some(other),
+                });
             located.collect::<Vec<_>>()
         },
         |chunk, span, _| {
             if let Some(change) = &chunk.prepared[span.template as usize] {
-                processes
-                    .entry(chunk.block.process_key())
-                    .or_default()
-                    .apply(change);
+                processes.entry(chunk.block.process_key()).or_default().apply(change);
             }
             Ok::<_, Infallible>(())
         },

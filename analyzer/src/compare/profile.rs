@@ -20,9 +20,7 @@ pub enum Kind {
 
 impl Kind {
     pub fn name(self) -> &'static str {
-        [
-            "function", "kernel", "transfer", "range", "total", "finding",
-        ][self as usize]
+        ["function", "kernel", "transfer", "range", "total", "finding"][self as usize]
     }
 }
 
@@ -36,13 +34,8 @@ pub enum Total {
 }
 
 impl Total {
-    pub const NAMES: [&str; 5] = [
-        "synchronizations",
-        "allocations",
-        "failed-calls",
-        "bytes-copied",
-        "peak-memory",
-    ];
+    pub const NAMES: [&str; 5] =
+        ["synchronizations", "allocations", "failed-calls", "bytes-copied", "peak-memory"];
 
     pub fn name(self) -> &'static str {
         Total::NAMES[self as usize]
@@ -60,11 +53,7 @@ pub enum Unit {
 impl Unit {
     pub fn of_count(kind: Kind, name: &str) -> Unit {
         let sizes = [Total::BytesCopied.name(), Total::PeakMemory.name()];
-        if kind == Kind::Total && sizes.contains(&name) {
-            Unit::Bytes
-        } else {
-            Unit::Count
-        }
+        if kind == Kind::Total && sizes.contains(&name) { Unit::Bytes } else { Unit::Count }
     }
 }
 
@@ -175,12 +164,8 @@ impl Series {
         for (statistic, values) in &mut self.latency_ns {
             values.extend(more.values(Measure::Latency(*statistic)));
         }
-        more.histogram
-            .iter()
-            .for_each(|bin| self.add_to_histogram(*bin));
-        more.sites
-            .iter()
-            .for_each(|site| sites::add(&mut self.sites, site));
+        more.histogram.iter().for_each(|bin| self.add_to_histogram(*bin));
+        more.sites.iter().for_each(|site| sites::add(&mut self.sites, site));
     }
 }
 
@@ -202,12 +187,10 @@ impl Profile {
         }
         let unlike = (self.setting.recorded_unlike(&more.setting))
             .or_else(|| self.setting.hardware_unlike(&more.setting));
-        self.flaws.extend(unlike.map(|how| {
-            format!(
-                "run {} does not belong with the first: {how}",
-                self.runs + 1
-            )
-        }));
+        self.flaws.extend(
+            unlike
+                .map(|how| format!("run {} does not belong with the first: {how}", self.runs + 1)),
+        );
         self.flaws.extend_from_slice(&more.flaws);
         let earlier_runs = self.runs;
         for (kind, name, series) in more.all() {
@@ -244,10 +227,7 @@ impl Profile {
     }
 
     fn all(&self) -> impl Iterator<Item = (Kind, &str, &Series)> {
-        let of_kind = |&kind| {
-            self.of_kind(kind)
-                .map(move |(name, series)| (kind, name, series))
-        };
+        let of_kind = |&kind| self.of_kind(kind).map(move |(name, series)| (kind, name, series));
         self.measured.keys().flat_map(of_kind)
     }
 }

@@ -29,12 +29,8 @@ pub struct Row {
 }
 
 impl Row {
-    pub const TOTALS: [Total; 4] = [
-        Total::Synchronizations,
-        Total::Allocations,
-        Total::FailedCalls,
-        Total::BytesCopied,
-    ];
+    pub const TOTALS: [Total; 4] =
+        [Total::Synchronizations, Total::Allocations, Total::FailedCalls, Total::BytesCopied];
 
     #[inline]
     fn time(&mut self, mut span: (u64, u64), warm_up: WarmUp) {
@@ -92,10 +88,7 @@ impl Row {
         self.count += other.count;
         self.add_totals(other.totals);
         self.latencies.merge(other.latencies);
-        other
-            .earliest
-            .into_iter()
-            .for_each(|span| self.time(span, warm_up));
+        other.earliest.into_iter().for_each(|span| self.time(span, warm_up));
     }
 }
 
@@ -156,12 +149,7 @@ impl<'a> Rows<'a> {
             } else {
                 Some(span.payload)
             };
-            let origin = (
-                span.key.subject,
-                span.site,
-                span.launch().map(|it| it.kernel),
-                rest,
-            );
+            let origin = (span.key.subject, span.site, span.launch().map(|it| it.kernel), rest);
             let index = *(known.entry(origin))
                 .or_insert_with(|| key(block, &span).map(|key| self.index_of(key)));
             if let Some(row) = index.map(|index| &mut self.rows[index]) {

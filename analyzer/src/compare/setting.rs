@@ -30,10 +30,7 @@ impl Setting {
                 }
             }
         }
-        let run = set
-            .members
-            .first()
-            .and_then(|first| first.trace.run.as_ref());
+        let run = set.members.first().and_then(|first| first.trace.run.as_ref());
         Setting {
             hardware,
             ranks: set.members.len(),
@@ -63,10 +60,7 @@ impl Setting {
 
     pub(super) fn recorded_unlike(&self, new: &Setting) -> Option<String> {
         if let Some(obstacle) = self.obstacles.symmetric_difference(&new.obstacles).next() {
-            return Some(format!(
-                "only one side was partly untraced: {}",
-                obstacle.explanation()
-            ));
+            return Some(format!("only one side was partly untraced: {}", obstacle.explanation()));
         }
         if self.ranks != new.ranks {
             return Some(format!(
@@ -87,20 +81,14 @@ impl Setting {
             ("--device", a.device == b.device),
         ];
         let (option, _) = options.into_iter().find(|(_, is_same)| !is_same)?;
-        Some(format!(
-            "the runs were recorded with a different {option}; record them all alike"
-        ))
+        Some(format!("the runs were recorded with a different {option}; record them all alike"))
     }
 }
 
 fn contrast(old: &BTreeSet<String>, new: &BTreeSet<String>) -> Option<String> {
     let only = |one: &BTreeSet<String>, other| {
         let names: Vec<_> = one.difference(other).map(String::as_str).collect();
-        if names.is_empty() {
-            "nothing else".into()
-        } else {
-            names.join(", ")
-        }
+        if names.is_empty() { "nothing else".into() } else { names.join(", ") }
     };
     (old != new).then(|| format!("before: {}; now: {}", only(old, new), only(new, old)))
 }
@@ -119,10 +107,7 @@ pub(super) fn flaws(set: &TraceSet, overview: &Overview) -> Vec<String> {
 
 fn flaw(member: &Member) -> Option<String> {
     let trace = &member.trace;
-    let mut totals = trace
-        .chunks
-        .iter()
-        .flat_map(|chunk| &chunk.summary.subjects);
+    let mut totals = trace.chunks.iter().flat_map(|chunk| &chunk.summary.subjects);
     match trace.ending {
         Some(Ending::Exited(code)) if code != 0 => {
             Some(format!("the program failed with status {code}"))

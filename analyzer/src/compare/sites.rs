@@ -61,38 +61,25 @@ pub(super) fn behind(old: &Series, new: &Series, measure: Measure) -> Vec<SiteCh
         Measure::Latency(_) => site.time_ns / site.count.max(1),
     };
     let mut changes = Vec::new();
-    for group in new
-        .sites
-        .chunk_by(|a, b| a.place.function == b.place.function)
-    {
+    for group in new.sites.chunk_by(|a, b| a.place.function == b.place.function) {
         let function = &group[0].place.function;
         let start = (old.sites).partition_point(|site| site.place.function < *function);
         let length = old.sites[start..].partition_point(|site| site.place.function == *function);
-        for (site, partner) in group
-            .iter()
-            .zip(partners(&old.sites[start..][..length], group))
-        {
+        for (site, partner) in group.iter().zip(partners(&old.sites[start..][..length], group)) {
             let change = SiteChange {
                 place: site.place.clone(),
                 old: partner.map(|partner| value(old, partner)),
                 new: value(new, site),
             };
             let growth = change.new.saturating_sub(change.old.unwrap_or(0));
-            let weight = if measure == Measure::Count {
-                1
-            } else {
-                site.count
-            };
+            let weight = if measure == Measure::Count { 1 } else { site.count };
             changes.push((growth.saturating_mul(weight), change));
         }
     }
     changes.sort_by_key(|(added, _)| std::cmp::Reverse(*added));
     let least = changes.first().map_or(0, |(added, _)| added / 10);
     let shown = changes.into_iter().take_while(|(added, _)| *added > least);
-    shown
-        .take(SHOWN_AT_MOST)
-        .map(|(_, change)| change)
-        .collect()
+    shown.take(SHOWN_AT_MOST).map(|(_, change)| change).collect()
 }
 
 /// For each of one function's new sites, the old one that it was: by their order if there are as
@@ -108,11 +95,8 @@ fn partners<'a>(old: &'a [Site], new: &[Site]) -> Vec<Option<&'a Site>> {
     let mut partners: Vec<_> = new.iter().map(unmoved).collect();
     let line = |site: &Site| site.place.line.map(i64::from);
     let mut shift = None;
-    for ((was, site), partner) in old
-        .iter()
-        .rev()
-        .zip(new.iter().rev())
-        .zip(partners.iter_mut().rev())
+    for ((was, site), partner) in
+        old.iter().rev().zip(new.iter().rev()).zip(partners.iter_mut().rev())
     {
         let moved = line(site).zip(line(was)).map(|(now, before)| now - before);
         if partner.is_some()
@@ -128,6 +112,5 @@ fn partners<'a>(old: &'a [Site], new: &[Site]) -> Vec<Option<&'a Site>> {
 }
 
 fn unmoved_in(new: &[Site], was: &Site) -> bool {
-    new.binary_search_by(|site| site.place.cmp(&was.place))
-        .is_ok()
+    new.binary_search_by(|site| site.place.cmp(&was.place)).is_ok()
 }

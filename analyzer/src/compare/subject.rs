@@ -32,10 +32,8 @@ impl<'a> Subject<'a> {
         let values = series.map(|series| series.values(measure));
         let runs = [0, 1].map(|side| {
             let has_partner = |run| design == Design::Apart || values[1 - side].get(run) > Some(&0);
-            let kept = values[side]
-                .iter()
-                .enumerate()
-                .filter(|(run, ns)| **ns > 0 && has_partner(*run));
+            let kept =
+                values[side].iter().enumerate().filter(|(run, ns)| **ns > 0 && has_partner(*run));
             kept.map(|(_, ns)| *ns as f64).collect::<Vec<_>>()
         });
         let fewest_runs = if design == Design::Paired { 2 } else { 1 };
@@ -78,17 +76,10 @@ impl<'a> Subject<'a> {
         }
         let jitter_ns = policy.jitter_ns as f64;
         let is_host_only = self.kind == Kind::Function && !self.queues();
-        let shift = if is_host_only {
-            jitter_ns.min(CACHE_JITTER_NS)
-        } else {
-            jitter_ns
-        };
+        let shift = if is_host_only { jitter_ns.min(CACHE_JITTER_NS) } else { jitter_ns };
         let allowance =
             policy.drift.ln_1p() + UNSEEN_SPREAD.ln() / (old.len() + new.len() - 1) as f64;
-        (
-            Estimate::apart(&logs(old, shift), &logs(new, shift), allowance),
-            shift,
-        )
+        (Estimate::apart(&logs(old, shift), &logs(new, shift), allowance), shift)
     }
 }
 

@@ -11,9 +11,7 @@ pub type Reader = fn(&Args) -> Option<Effect>;
 /// A name without what marks a revision, a default stream or an extension that became core.
 pub fn base_name(name: &str) -> &str {
     let endings = ["_ptsz", "_ptds", "_v2", "_v3", "_v4", "ARM", "KHR"];
-    endings.iter().fold(name, |name, ending| {
-        name.strip_suffix(ending).unwrap_or(name)
-    })
+    endings.iter().fold(name, |name, ending| name.strip_suffix(ending).unwrap_or(name))
 }
 
 pub struct Args<'a> {
@@ -37,10 +35,7 @@ impl<'a> Args<'a> {
     }
 
     pub fn first(&self) -> u64 {
-        self.decoded
-            .args
-            .first()
-            .map_or(0, |(_, value)| word(value))
+        self.decoded.args.first().map_or(0, |(_, value)| word(value))
     }
 
     pub fn result(&self) -> u64 {
@@ -54,19 +49,12 @@ impl<'a> Args<'a> {
 
     /// The first argument as an object.
     pub fn object(&self, kind: ObjectKind) -> Object {
-        Object {
-            kind,
-            handle: self.first(),
-        }
+        Object { kind, handle: self.first() }
     }
 }
 
 pub fn create(kind: ObjectKind, handle: u64, detail: Detail) -> Option<Effect> {
-    Some(Effect::Create(Box::new(Creation {
-        kind,
-        handles: vec![handle],
-        detail,
-    })))
+    Some(Effect::Create(Box::new(Creation { kind, handles: vec![handle], detail })))
 }
 
 /// Zero for what is null, unwritten or negative.
@@ -108,9 +96,7 @@ pub trait Named<'a> {
 
     /// What the call wrote through a pointer; `None` if that was null.
     fn output(&self, names: &str) -> Option<u64> {
-        self.get(names)
-            .filter(|value| **value != Value::Null)
-            .map(word)
+        self.get(names).filter(|value| **value != Value::Null).map(word)
     }
 }
 

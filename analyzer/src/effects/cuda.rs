@@ -7,9 +7,7 @@ const NON_BLOCKING: u64 = 1;
 
 /// The runtime's and the driver's names mostly differ only in this.
 pub fn without_prefix(name: &str) -> &str {
-    name.strip_prefix("cuda")
-        .or(name.strip_prefix("cu"))
-        .unwrap_or(name)
+    name.strip_prefix("cuda").or(name.strip_prefix("cu")).unwrap_or(name)
 }
 
 pub fn reader(name: &str) -> Option<Reader> {
@@ -41,9 +39,7 @@ pub fn reader(name: &str) -> Option<Reader> {
         "EventRecord" | "EventRecordWithFlags" => |call| Some(Effect::RecordEvent(call.first())),
         "StreamWaitEvent" => |call| call.number("event|hEvent").map(Effect::WaitEvent),
         "EventElapsedTime" => |call| {
-            Some(Effect::ReadTimes(
-                ["start|hStart", "end|hEnd"].map(|name| call.number(name)),
-            ))
+            Some(Effect::ReadTimes(["start|hStart", "end|hEnd"].map(|name| call.number(name))))
         },
 
         "StreamCreate"
@@ -84,11 +80,9 @@ pub fn reader(name: &str) -> Option<Reader> {
             |_| Some(Effect::Reset)
         }
 
-        "DriverGetVersion" => |call| {
-            Some(Effect::Query(Query::DriverVersion(
-                call.number("driverVersion")?,
-            )))
-        },
+        "DriverGetVersion" => {
+            |call| Some(Effect::Query(Query::DriverVersion(call.number("driverVersion")?)))
+        }
         "GetDeviceProperties" => |_| Some(Effect::Query(Query::DeviceProperties)),
         "MemGetInfo" => |_| Some(Effect::Query(Query::FreeMemory)),
         "FuncGetAttributes" => |call| {
@@ -110,25 +104,17 @@ pub fn reader(name: &str) -> Option<Reader> {
 }
 
 fn poll(call: &Args, scope: Scope) -> Option<Effect> {
-    Some(Effect::Poll {
-        scope,
-        is_done: call.status == 0,
-    })
+    Some(Effect::Poll { scope, is_done: call.status == 0 })
 }
 
 fn launch<'a>(call: &Args, config: &impl Named<'a>) -> Option<Effect> {
     let dimensions = |whole: &str, parts: [&str; 3]| {
-        config
-            .triple(whole, 1)
-            .unwrap_or_else(|| parts.map(|part| config.word(part)))
+        config.triple(whole, 1).unwrap_or_else(|| parts.map(|part| config.word(part)))
     };
     Some(Effect::Launch(Box::new(Launch {
         function: call.number("func|f")?,
         grid: dimensions("gridDim", ["gridDimX", "gridDimY", "gridDimZ"]),
-        block: Some(dimensions(
-            "blockDim",
-            ["blockDimX", "blockDimY", "blockDimZ"],
-        )),
+        block: Some(dimensions("blockDim", ["blockDimX", "blockDimY", "blockDimZ"])),
         shared_bytes: config.word("sharedMem|sharedMemBytes|dynamicSmemBytes"),
     })))
 }
@@ -145,9 +131,7 @@ pub fn stream(handle: u64, is_per_thread: bool) -> Queue {
 /// Fills in the stream.
 pub fn place(call: &Args, meaning: &mut Meaning) {
     const STREAM: &str = "stream|hStream";
-    let named = call
-        .number(STREAM)
-        .or_else(|| call.get("config")?.number(STREAM));
+    let named = call.number(STREAM).or_else(|| call.get("config")?.number(STREAM));
     meaning.is_blocking =
         named.is_none() && matches!(meaning.effect, Effect::Copy(_) | Effect::Fill { .. });
     let name = &call.function.name;

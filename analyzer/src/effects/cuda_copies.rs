@@ -21,44 +21,27 @@ pub fn reader(name: &str) -> Option<Reader> {
 }
 
 pub fn copy(from: Region, to: Region, bytes: u64) -> Option<Effect> {
-    Some(Effect::Copy(Box::new(Transfer {
-        from,
-        to,
-        bytes,
-        parts: 1,
-    })))
+    Some(Effect::Copy(Box::new(Transfer { from, to, bytes, parts: 1 })))
 }
 
 /// The two sides that a `cudaMemcpyKind` names.
 fn sides(kind: Option<u64>) -> [Option<Side>; 2] {
     use Side::*;
-    let kinds = [
-        [Host, Host],
-        [Host, Device],
-        [Device, Host],
-        [Device, Device],
-    ];
-    kind.and_then(|kind| kinds.get(kind as usize))
-        .map_or([None; 2], |sides| sides.map(Some))
+    let kinds = [[Host, Host], [Host, Device], [Device, Host], [Device, Device]];
+    kind.and_then(|kind| kinds.get(kind as usize)).map_or([None; 2], |sides| sides.map(Some))
 }
 
 /// A copy whose arguments are no struct: of bytes, or of rows.
 fn flat(call: &Args) -> Option<Effect> {
-    let size = [
-        call.number("count|ByteCount|size|width")?,
-        call.number("height").unwrap_or(1),
-        1,
-    ];
+    let size = [call.number("count|ByteCount|size|width")?, call.number("height").unwrap_or(1), 1];
     let [from, to] = sides(call.number("kind"));
     let end = |names: &str, pitch: &str, side: Option<Side>| {
         let (memory, typed, offset) = match call.get(names) {
             Some(&Value::Handle { value, .. }) => (Memory::Array(value), Some(Side::Device), 0),
             Some(value) => (Memory::Pointer(word(value)), side_of(value), 0),
-            None => (
-                Memory::Symbol(call.number("symbol")?),
-                Some(Side::Device),
-                call.word("offset"),
-            ),
+            None => {
+                (Memory::Symbol(call.number("symbol")?), Some(Side::Device), call.word("offset"))
+            }
         };
         let region = Region::new(memory, side.or(typed), 0, 0);
         Some(region.with_box([offset, 0, 0], size, [call.word(pitch), 0]))
@@ -72,13 +55,8 @@ fn flat(call: &Args) -> Option<Effect> {
 
 fn side_of(pointer: &Value) -> Option<Side> {
     match pointer {
-        Value::Address {
-            space: Space::Host, ..
-        } => Some(Side::Host),
-        Value::Address {
-            space: Space::Device,
-            ..
-        } => Some(Side::Device),
+        Value::Address { space: Space::Host, .. } => Some(Side::Host),
+        Value::Address { space: Space::Device, .. } => Some(Side::Device),
         _ => None,
     }
 }
@@ -88,9 +66,7 @@ fn runtime_box(parms: &Value) -> Option<Effect> {
     let size = parms.triple("extent", 1)?;
     let in_pixels = parms.word("srcArray") | parms.word("dstArray") != 0;
     // A copy between peers has no kind.
-    let [from, to] = parms
-        .number("kind")
-        .map_or([Some(Side::Device); 2], |kind| sides(Some(kind)));
+    let [from, to] = parms.number("kind").map_or([Some(Side::Device); 2], |kind| sides(Some(kind)));
     let end = |[array, position, pointer]: [&str; 3], side| {
         if let array @ 1.. = parms.word(array) {
             return Some(Region {
@@ -122,10 +98,7 @@ fn driver_box(parms: &Value) -> Option<Effect> {
             3 => (Memory::Array(field("Array")), Some(Side::Device)),
             _ => (Memory::Pointer(field("Device")), None),
         };
-        let pitches = [
-            field("Pitch"),
-            field("Pitch").saturating_mul(field("Height")),
-        ];
+        let pitches = [field("Pitch"), field("Pitch").saturating_mul(field("Height"))];
         Region::new(memory, side, 0, 0).with_box(["XInBytes", "Y", "Z"].map(field), size, pitches)
     };
     copy(end("src"), end("dst"), volume(size))
@@ -153,23 +126,14 @@ fn fill(call: &Args) -> Option<Effect> {
             (pointer.word("ptr"), call.triple("extent", 1)?, pitches)
         }
         None => {
-            let unit = [("us", 2), ("ui", 4)]
-                .into_iter()
-                .find(|(name, _)| call.get(name).is_some());
-            let width = call
-                .number("count|N|width|Width")?
-                .saturating_mul(unit.map_or(1, |unit| unit.1));
+            let unit =
+                [("us", 2), ("ui", 4)].into_iter().find(|(name, _)| call.get(name).is_some());
+            let width =
+                call.number("count|N|width|Width")?.saturating_mul(unit.map_or(1, |unit| unit.1));
             let rows = call.number("height|Height").unwrap_or(1);
-            (
-                call.first(),
-                [width, rows, 1],
-                [call.word("pitch|dstPitch"), 0],
-            )
+            (call.first(), [width, rows, 1], [call.word("pitch|dstPitch"), 0])
         }
     };
     let region = Region::new(Memory::Pointer(address), None, 0, 0).with_box([0; 3], size, pitches);
-    Some(Effect::Fill {
-        region: Box::new(region),
-        bytes: volume(size),
-    })
+    Some(Effect::Fill { region: Box::new(region), bytes: volume(size) })
 }

@@ -24,11 +24,7 @@ pub fn reader(name: &str) -> Option<Reader> {
         "GraphAddMemAllocNode" => |call| {
             let node = call.get("nodeParams")?;
             let memory = Memory::Pointer(node.number("dptr")?);
-            allocate(Allocation::new(
-                memory,
-                Kind::Imported,
-                node.word("bytesize"),
-            ))
+            allocate(Allocation::new(memory, Kind::Imported, node.word("bytesize")))
         },
         "MemCreate" => |call| {
             allocate(Allocation::new(
@@ -96,14 +92,9 @@ pub fn pitched(address: u64, kind: Kind, pitch: u64, rows: u64) -> Option<Effect
 }
 
 fn linear(call: &Args, kind: Kind) -> Option<Effect> {
-    let bytes = call
-        .number("size|bytesize|pSize")
-        .or_else(|| call.get("bufferDesc")?.number("size"));
-    allocate(Allocation::new(
-        Memory::Pointer(call.first()),
-        kind,
-        bytes.unwrap_or(0),
-    ))
+    let bytes =
+        call.number("size|bytesize|pSize").or_else(|| call.get("bufferDesc")?.number("size"));
+    allocate(Allocation::new(Memory::Pointer(call.first()), kind, bytes.unwrap_or(0)))
 }
 
 fn array(call: &Args) -> Option<Effect> {
@@ -114,8 +105,7 @@ fn array(call: &Args) -> Option<Effect> {
             driver_pixel_bytes(shape, "Format", "NumChannels"),
         ),
         None => (
-            call.triple("extent", 1)
-                .unwrap_or([call.word("width"), call.word("height"), 1]),
+            call.triple("extent", 1).unwrap_or([call.word("width"), call.word("height"), 1]),
             channels.map_or(0, |channels| channels.bytes()),
         ),
     };

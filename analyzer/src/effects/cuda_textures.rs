@@ -52,9 +52,7 @@ fn bind(call: &Args) -> Option<Effect> {
 }
 
 fn object(call: &Args, kind: Kind) -> Option<Effect> {
-    let resource = call
-        .get("pResDesc")
-        .and_then(|resource| resource.field("res"));
+    let resource = call.get("pResDesc").and_then(|resource| resource.field("res"));
     let detail = resource
         .and_then(|resource| resource.get("linear|pitch2D|array|mipmap"))
         .map(|source| Detail::Texture(texture(call.first(), source)));
@@ -87,23 +85,10 @@ fn texture<'a>(handle: u64, source: &impl Named<'a>) -> Texture {
                 ),
             ),
         };
-        region = region.with_box(
-            [0; 3],
-            [width.saturating_mul(pixel_bytes), rows, 1],
-            [pitch, 0],
-        );
+        region = region.with_box([0; 3], [width.saturating_mul(pixel_bytes), rows, 1], [pitch, 0]);
     } else {
-        region.extent = source
-            .number("size|sizeInBytes|bytes")
-            .filter(|bytes| *bytes != WHOLE)
-            .unwrap_or(0);
+        region.extent =
+            source.number("size|sizeInBytes|bytes").filter(|bytes| *bytes != WHOLE).unwrap_or(0);
     }
-    Texture {
-        handle,
-        region,
-        pitch,
-        alignment_offset: None,
-        channels,
-        declared: None,
-    }
+    Texture { handle, region, pitch, alignment_offset: None, channels, declared: None }
 }

@@ -152,14 +152,7 @@ pub struct Region {
 
 impl Region {
     pub fn new(memory: Memory, side: Option<Side>, offset: u64, extent: u64) -> Self {
-        Region {
-            memory,
-            side,
-            offset,
-            extent,
-            has_gaps: false,
-            pixels: None,
-        }
+        Region { memory, side, offset, extent, has_gaps: false, pixels: None }
     }
 
     /// A box of `size` (bytes, rows, slices) at `origin`. A pitch of zero means no padding.
@@ -168,19 +161,13 @@ impl Region {
         let row = or(pitches[0], size[0]);
         let slice = or(pitches[1], row.saturating_mul(size[1]));
         let at = |[x, y, z]: [u64; 3]| {
-            x.saturating_add(y.saturating_mul(row))
-                .saturating_add(z.saturating_mul(slice))
+            x.saturating_add(y.saturating_mul(row)).saturating_add(z.saturating_mul(slice))
         };
         let extent = match size {
             [x, y, z] if !size.contains(&0) => at([x, y - 1, z - 1]),
             _ => 0,
         };
-        Region {
-            offset: at(origin),
-            extent,
-            has_gaps: extent != volume(size),
-            ..self
-        }
+        Region { offset: at(origin), extent, has_gaps: extent != volume(size), ..self }
     }
 }
 

@@ -59,10 +59,7 @@ pub struct Interpreter<'a> {
 
 impl<'a> Interpreter<'a> {
     pub fn new(member: &'a Member) -> Self {
-        Interpreter {
-            member,
-            functions: FxHashMap::default(),
-        }
+        Interpreter { member, functions: FxHashMap::default() }
     }
 
     /// Each effect is told once: what a CUDA or NPP call does through other calls is its own, and
@@ -120,9 +117,6 @@ impl Block<'_> {
     /// One for each template of a chunk of calls; a span's `template` is the index.
     pub fn meanings(&self, spans: &Spans) -> Vec<Meaning> {
         let mut interpreter = Interpreter::new(self.member);
-        spans
-            .templates()
-            .map(|call| interpreter.meaning(&call))
-            .collect()
+        spans.templates().map(|call| interpreter.meaning(&call)).collect()
     }
 }

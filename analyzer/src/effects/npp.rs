@@ -7,12 +7,8 @@ use super::npp_operands::{self, Operand};
 use super::{Allocation, Effect, Meaning, Memory, MemoryKind, Queue};
 use gputrace_apis::{Space, Value};
 
-const SIZE_QUERIES: [&str; 4] = [
-    "GetBufferHostSize",
-    "GetDeviceBufferSize",
-    "GetBufferSize",
-    "GetScratchBufferSize",
-];
+const SIZE_QUERIES: [&str; 4] =
+    ["GetBufferHostSize", "GetDeviceBufferSize", "GetBufferSize", "GetScratchBufferSize"];
 
 /// A signal's length and one, or a region's width and height.
 pub type NppSize = [i64; 2];
@@ -48,20 +44,11 @@ pub fn reader(name: &str) -> Option<Reader> {
             )
         },
         "nppsMalloc" => |call| {
-            let Value::Address {
-                value,
-                element_size,
-                ..
-            } = call.decoded.result
-            else {
+            let Value::Address { value, element_size, .. } = call.decoded.result else {
                 return None;
             };
             let bytes = call.word("nSize").saturating_mul(element_size.into());
-            allocate(Allocation::new(
-                Memory::Pointer(value),
-                MemoryKind::NppSignal,
-                bytes,
-            ))
+            allocate(Allocation::new(Memory::Pointer(value), MemoryKind::NppSignal, bytes))
         },
         "nppiFree" => |call| free(Memory::Pointer(call.first()), MemoryKind::NppImage),
         "nppsFree" => |call| free(Memory::Pointer(call.first()), MemoryKind::NppSignal),
@@ -79,15 +66,7 @@ pub fn reader(name: &str) -> Option<Reader> {
 }
 
 fn work(call: &Args) -> Option<Effect> {
-    let on_device = |value: &Value| {
-        matches!(
-            value,
-            Value::Address {
-                space: Space::Device,
-                ..
-            }
-        )
-    };
+    let on_device = |value: &Value| matches!(value, Value::Address { space: Space::Device, .. });
     let mut values = call.decoded.args.iter().map(|(_, value)| value);
     values.find(|value| on_device(value) || value.items().iter().any(on_device))?;
     let size = size(call);
@@ -104,35 +83,23 @@ fn operation(name: &str) -> Box<str> {
     let name = name.strip_suffix("_Ctx").unwrap_or(name);
     let halves = SIZE_QUERIES.iter().find_map(|query| name.split_once(query));
     let (head, tail) = halves.unwrap_or((name, ""));
-    head.chars()
-        .chain(tail.chars())
-        .filter(|letter| *letter != '_')
-        .collect()
+    head.chars().chain(tail.chars()).filter(|letter| *letter != '_').collect()
 }
 
 fn size(call: &Args) -> Option<(usize, NppSize)> {
     let mut args = call.decoded.args.iter().enumerate();
     args.find_map(|(index, (name, value))| match *name {
         // Since it became a `size_t`, a negative length arrives as a huge one.
-        "nLength" => Some((
-            index,
-            [
-                value
-                    .as_i64()
-                    .or(value.as_u64().map(|length| length as i64))?,
-                1,
-            ],
-        )),
+        "nLength" => {
+            Some((index, [value.as_i64().or(value.as_u64().map(|length| length as i64))?, 1]))
+        }
         "oSizeROI" | "oROI" | "oRoiSize" => Some((index, pair(value, "width", "height")?)),
         _ => None,
     })
 }
 
 pub fn pair(value: &Value, first: &str, second: &str) -> Option<[i64; 2]> {
-    Some([
-        value.field(first)?.as_i64()?,
-        value.field(second)?.as_i64()?,
-    ])
+    Some([value.field(first)?.as_i64()?, value.field(second)?.as_i64()?])
 }
 
 fn context(value: &Value) -> NppContext {
@@ -154,9 +121,8 @@ fn context(value: &Value) -> NppContext {
 pub fn place(call: &Args, meaning: &mut Meaning) {
     match &meaning.effect {
         Effect::Npp(_) => {
-            let named = call
-                .get("nppStreamCtx")
-                .map(|context| stream(context.word("hStream"), false));
+            let named =
+                call.get("nppStreamCtx").map(|context| stream(context.word("hStream"), false));
             meaning.queue = named.or(Some(Queue::NppGlobal));
         }
         Effect::NppSetStream => meaning.queue = Some(stream(call.first(), false)),

@@ -8,9 +8,8 @@ use gputrace_apis::{Space, Value};
 
 /// In these formats only the first plane has the region's size.
 const SUBSAMPLED: [&str; 6] = ["420", "422", "411", "410", "NV12", "NV21"];
-const RESULTS: [&str; 11] = [
-    "Sum", "Mean", "StdDev", "Min", "Max", "Norm", "NormDiff", "NormRel", "Dp", "Error", "Hist",
-];
+const RESULTS: [&str; 11] =
+    ["Sum", "Mean", "StdDev", "Min", "Max", "Norm", "NormDiff", "NormRel", "Dp", "Error", "Hist"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Operand {
@@ -45,20 +44,10 @@ pub fn all(call: &Args, size: Option<NppSize>) -> Vec<Operand> {
             single => std::slice::from_ref(single),
         };
         for (plane, pointer) in planes.iter().enumerate() {
-            if let Value::Address {
-                value,
-                space: Space::Device,
-                element_size,
-            } = *pointer
-            {
+            if let Value::Address { value, space: Space::Device, element_size } = *pointer {
                 let role = name.get(1..).unwrap_or_default();
-                let pointer = Pointer {
-                    param,
-                    role,
-                    plane,
-                    address: value,
-                    element: element_size.into(),
-                };
+                let pointer =
+                    Pointer { param, role, plane, address: value, element: element_size.into() };
                 operands.push(operand(call, size, pointer));
             }
         }
@@ -79,14 +68,11 @@ struct Pointer<'a> {
 fn operand(call: &Args, size: Option<NppSize>, pointer: Pointer) -> Operand {
     let Pointer { role, element, .. } = pointer;
     let is_data = matches!(role, "Src" | "Src1" | "Src2" | "Dst" | "SrcDst" | "Tpl");
-    let is_scratch = matches!(
-        role,
-        "DeviceBuffer" | "Buffer" | "ScratchBuffer" | "DeviceMemoryBuffer"
-    );
+    let is_scratch =
+        matches!(role, "DeviceBuffer" | "Buffer" | "ScratchBuffer" | "DeviceMemoryBuffer");
     let is_signal = call.name().starts_with("npps");
-    let rows = (!is_signal && (is_data || role == "Mask"))
-        .then(|| rows(call, size, pointer))
-        .flatten();
+    let rows =
+        (!is_signal && (is_data || role == "Mask")).then(|| rows(call, size, pointer)).flatten();
     // A function with scratch memory reduces its signal to one value, unless it integrates it.
     let is_one_value =
         role == "Dst" && call.get("pDeviceBuffer").is_some() && !call.name().contains("Integral");
@@ -145,9 +131,7 @@ fn dimensions(call: &Args, size: Option<NppSize>, role: &str) -> Option<NppSize>
         "Tpl" => ("oTplRoiSize", ""),
         _ => ("oSrcSizeROI|oSrcRoiSize|oSrcRectROI|oSrcROI", "oSrcSize"),
     };
-    let whole = call
-        .get(whole)
-        .and_then(|whole| pair(whole, "width", "height"));
+    let whole = call.get(whole).and_then(|whole| pair(whole, "width", "height"));
     let clip = |size: NppSize, offset: NppSize| {
         [0, 1].map(|axis| {
             whole.map_or(size[axis], |whole| {
@@ -156,19 +140,12 @@ fn dimensions(call: &Args, size: Option<NppSize>, role: &str) -> Option<NppSize>
         })
     };
     if let Some(region) = call.get(own) {
-        let (size, origin) = (
-            pair(region, "width", "height")?,
-            pair(region, "x", "y").unwrap_or_default(),
-        );
-        return Some(clip(
-            [0, 1].map(|axis| size[axis].saturating_add(origin[axis])),
-            [0; 2],
-        ));
+        let (size, origin) =
+            (pair(region, "width", "height")?, pair(region, "x", "y").unwrap_or_default());
+        return Some(clip([0, 1].map(|axis| size[axis].saturating_add(origin[axis])), [0; 2]));
     }
     // A pyramid's two layers differ in size. A border filter's source points at its region.
-    let offset = call
-        .get("oSrcOffset")
-        .and_then(|offset| pair(offset, "x", "y"));
+    let offset = call.get("oSrcOffset").and_then(|offset| pair(offset, "x", "y"));
     size.filter(|_| !call.name().contains("Pyramid"))
         .map(|size| clip(size, offset.unwrap_or_default()))
 }
@@ -194,14 +171,8 @@ fn extent(call: &Args, rows: Rows, element: u64) -> u64 {
     let is_partial = ["CR", "C3C1R", "C4C1R", "C1C3R", "C1C4R", "AC4"]
         .iter()
         .any(|mark| call.name().contains(mark));
-    let last_pixel = if is_partial {
-        element
-    } else {
-        rows.pixel_bytes
-    };
-    let last_row = (rows.pixels - 1)
-        .saturating_mul(rows.pixel_bytes)
-        .saturating_add(last_pixel);
+    let last_pixel = if is_partial { element } else { rows.pixel_bytes };
+    let last_row = (rows.pixels - 1).saturating_mul(rows.pixel_bytes).saturating_add(last_pixel);
     step.saturating_mul(rows.count - 1).saturating_add(last_row)
 }
 

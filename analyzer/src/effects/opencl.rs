@@ -20,11 +20,9 @@ pub fn reader(name: &str) -> Option<Reader> {
             })))
         },
         "clFinish" => |_| Some(Effect::Synchronize(Scope::Queue)),
-        "clWaitForEvents" => |call| {
-            Some(Effect::Synchronize(Scope::Events(
-                call.words("event_list").into(),
-            )))
-        },
+        "clWaitForEvents" => {
+            |call| Some(Effect::Synchronize(Scope::Events(call.words("event_list").into())))
+        }
         "clSetEventCallback" => |call| Some(Effect::Callback(call.first())),
         "clGetEventProfilingInfo" => |call| Some(Effect::ReadTimes([None, Some(call.first())])),
         "clGetEventInfo"
@@ -45,15 +43,9 @@ pub fn reader(name: &str) -> Option<Reader> {
         "clCreateUserEvent" | "clCreateEventFromGLsync" | "clCreateEventFromEGLSync" => {
             |call| create(Kind::ClEvent, call.result(), Detail::ForeignEvent)
         }
-        "clCreateKernel" => |call| {
-            create(
-                Kind::ClKernel,
-                call.result(),
-                Detail::Kernel {
-                    program: call.first(),
-                },
-            )
-        },
+        "clCreateKernel" => {
+            |call| create(Kind::ClKernel, call.result(), Detail::Kernel { program: call.first() })
+        }
         "clCloneKernel" => {
             |call| create(Kind::ClKernel, call.result(), Detail::CloneOf(call.first()))
         }
@@ -63,42 +55,26 @@ pub fn reader(name: &str) -> Option<Reader> {
             Some(Effect::Create(Box::new(Creation {
                 kind: Kind::ClKernel,
                 handles,
-                detail: Detail::Kernel {
-                    program: call.first(),
-                },
+                detail: Detail::Kernel { program: call.first() },
             })))
         },
         name if name.starts_with("clCreateProgram") || name == "clLinkProgram" => |call| {
             create(
                 Kind::ClProgram,
                 call.result(),
-                Detail::Program {
-                    lengths: call.words("lengths"),
-                },
+                Detail::Program { lengths: call.words("lengths") },
             )
         },
-        "clBuildProgram" | "clCompileProgram" => |call| {
-            Some(Effect::Build {
-                program: call.first(),
-            })
-        },
+        "clBuildProgram" | "clCompileProgram" => {
+            |call| Some(Effect::Build { program: call.first() })
+        }
         "clSetKernelArg" | "clSetKernelArgSVMPointer" | "clSetKernelArgMemPointerINTEL" => argument,
         name if name.strip_prefix("clRetain").and_then(kind_named).is_some() => |call| {
-            Some(Effect::Retain(
-                call.object(kind_named(call.name().strip_prefix("clRetain")?)?),
-            ))
+            Some(Effect::Retain(call.object(kind_named(call.name().strip_prefix("clRetain")?)?)))
         },
-        name if name
-            .strip_prefix("clRelease")
-            .and_then(kind_named)
-            .is_some() =>
-        {
-            |call| {
-                Some(Effect::Release(
-                    call.object(kind_named(call.name().strip_prefix("clRelease")?)?),
-                ))
-            }
-        }
+        name if name.strip_prefix("clRelease").and_then(kind_named).is_some() => |call| {
+            Some(Effect::Release(call.object(kind_named(call.name().strip_prefix("clRelease")?)?)))
+        },
         name if name.starts_with("clEnqueue") => |_| Some(Effect::Enqueue),
         _ => return None,
     })
@@ -124,10 +100,9 @@ fn information(call: &Args) -> Option<Effect> {
             scope: Scope::Events([call.first()].into()),
             is_done: status.as_i64().is_some_and(|status| status <= 0),
         }),
-        (_, &Value::Handle { value, kind }) => Some(Effect::Query(Query::Handle(Object {
-            kind: kind_named(kind)?,
-            handle: value,
-        }))),
+        (_, &Value::Handle { value, kind }) => {
+            Some(Effect::Query(Query::Handle(Object { kind: kind_named(kind)?, handle: value })))
+        }
         _ => None,
     }
 }
@@ -137,11 +112,7 @@ fn queue(call: &Args) -> Option<Effect> {
     let is_flags = |property: &&Value| {
         property.field("key").and_then(Value::as_str) == Some("CL_QUEUE_PROPERTIES")
     };
-    let listed = properties
-        .items()
-        .iter()
-        .find(is_flags)
-        .map(|property| property.word("value"));
+    let listed = properties.items().iter().find(is_flags).map(|property| property.word("value"));
     let detail = Detail::Queue {
         device: call.word("device"),
         is_in_order: listed.unwrap_or(word(properties)) & OUT_OF_ORDER == 0,
@@ -156,11 +127,7 @@ fn argument(call: &Args) -> Option<Effect> {
         (Some(8), bytes) => Argument::Word(word(bytes)),
         _ => Argument::Other,
     };
-    Some(Effect::SetArgument {
-        kernel: call.first(),
-        index: call.number("arg_index")?,
-        value,
-    })
+    Some(Effect::SetArgument { kernel: call.first(), index: call.number("arg_index")?, value })
 }
 
 /// Fills in the queue and the events.
@@ -170,9 +137,7 @@ pub fn place(call: &Args, meaning: &mut Meaning) {
         // `clSVMAlloc` has no status.
         meaning.succeeded &= allocation.memory.id() != 0;
     } else if name.starts_with("clEnqueue") || name == "clFinish" {
-        let queue = call
-            .number("command_queue")
-            .or_else(|| call.words("queues").first().copied());
+        let queue = call.number("command_queue").or_else(|| call.words("queues").first().copied());
         meaning.queue = queue.map(Queue::OpenCl);
         meaning.is_blocking =
             call.word("blocking_read|blocking_write|blocking_map|blocking_copy|blocking") != 0;

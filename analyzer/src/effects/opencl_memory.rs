@@ -73,13 +73,9 @@ pub fn reader(name: &str) -> Option<Reader> {
             ];
             transfer(call, region(call, from)?, region(call, to)?)
         },
-        "clEnqueueSVMMemcpy" | "clEnqueueMemcpyINTEL" => |call| {
-            copy(
-                shared(call, "src_ptr"),
-                shared(call, "dst_ptr"),
-                call.word("size"),
-            )
-        },
+        "clEnqueueSVMMemcpy" | "clEnqueueMemcpyINTEL" => {
+            |call| copy(shared(call, "src_ptr"), shared(call, "dst_ptr"), call.word("size"))
+        }
         "clEnqueueFillBuffer" | "clEnqueueFillImage" => |call| fill(own_region(call)?),
         "clEnqueueSVMMemFill" | "clEnqueueMemFillINTEL" | "clEnqueueMemsetINTEL" => {
             |call| fill(shared(call, "svm_ptr|dst_ptr"))
@@ -90,9 +86,7 @@ pub fn reader(name: &str) -> Option<Reader> {
         "clEnqueueSVMMap" => |call| map(call, shared(call, "svm_ptr"), call.word("svm_ptr")),
         "clEnqueueUnmapMemObject" | "clEnqueueSVMUnmap" => |call| {
             let pointer = call.word("mapped_ptr|svm_ptr");
-            let memory = call
-                .number("memobj")
-                .map_or(Memory::Pointer(pointer), Memory::Object);
+            let memory = call.number("memobj").map_or(Memory::Pointer(pointer), Memory::Object);
             Some(Effect::Unmap { memory, pointer })
         },
         _ => return None,
@@ -110,10 +104,8 @@ fn image(call: &Args) -> Option<Effect> {
     const AXES: [&str; 3] = ["image_width", "image_height", "image_depth"];
     let shape = call.get("image_desc");
     let size = shape.map_or(AXES.map(|axis| call.word(axis)), |shape| {
-        let ([width, height, depth], layers) = (
-            AXES.map(|axis| shape.word(axis)),
-            shape.word("image_array_size"),
-        );
+        let ([width, height, depth], layers) =
+            (AXES.map(|axis| shape.word(axis)), shape.word("image_array_size"));
         match shape.field("image_type").and_then(Value::as_str) {
             Some("CL_MEM_OBJECT_IMAGE3D") => [width, height, depth],
             Some("CL_MEM_OBJECT_IMAGE2D_ARRAY") => [width, height, layers],
@@ -125,11 +117,7 @@ fn image(call: &Args) -> Option<Effect> {
     let size = size.map(|length| length.max(1));
     let pixel_bytes = call.get("image_format").and_then(pixel_bytes).unwrap_or(0);
     let buffer = shape.map_or(0, |shape| shape.word("buffer|mem_object"));
-    let bytes = if buffer == 0 {
-        volume(size).saturating_mul(pixel_bytes)
-    } else {
-        0
-    };
+    let bytes = if buffer == 0 { volume(size).saturating_mul(pixel_bytes) } else { 0 };
     allocate(Allocation {
         size,
         pixel_bytes,
@@ -149,11 +137,7 @@ fn pixel_bytes(format: &Value) -> Option<u64> {
         "INT32" | "FLOAT" => 4,
         _ => return None,
     };
-    let channels = match format
-        .field("image_channel_order")?
-        .as_str()?
-        .strip_prefix("CL_")?
-    {
+    let channels = match format.field("image_channel_order")?.as_str()?.strip_prefix("CL_")? {
         "R" | "A" | "INTENSITY" | "LUMINANCE" | "DEPTH" => 1,
         "RG" | "RA" => 2,
         "RGBA" | "BGRA" | "ARGB" | "ABGR" | "sRGBA" | "sBGRA" => 4,
@@ -195,29 +179,16 @@ fn region(
             on_device(buffer).with_box(origin, size, [call.word(row_pitch), call.word(slice_pitch)])
         }
         (Some(buffer), None) => on_device(buffer),
-        (None, _) => Region {
-            pixels: pixels.map(Into::into),
-            ..on_device(call.number(image)?)
-        },
+        (None, _) => Region { pixels: pixels.map(Into::into), ..on_device(call.number(image)?) },
     })
 }
 
 fn host(call: &Args) -> Region {
-    Region::new(
-        Memory::Pointer(call.word("ptr")),
-        Some(Side::Host),
-        0,
-        call.word("size"),
-    )
+    Region::new(Memory::Pointer(call.word("ptr")), Some(Side::Host), 0, call.word("size"))
 }
 
 fn shared(call: &Args, pointer: &str) -> Region {
-    Region::new(
-        Memory::Pointer(call.word(pointer)),
-        None,
-        0,
-        call.word("size"),
-    )
+    Region::new(Memory::Pointer(call.word(pointer)), None, 0, call.word("size"))
 }
 
 fn transfer(call: &Args, from: Region, to: Region) -> Option<Effect> {
@@ -227,10 +198,7 @@ fn transfer(call: &Args, from: Region, to: Region) -> Option<Effect> {
 }
 
 fn fill(region: Region) -> Option<Effect> {
-    Some(Effect::Fill {
-        bytes: region.extent,
-        region: Box::new(region),
-    })
+    Some(Effect::Fill { bytes: region.extent, region: Box::new(region) })
 }
 
 fn map(call: &Args, region: Region, pointer: u64) -> Option<Effect> {

@@ -28,10 +28,7 @@ pub fn cause_ns(spans: &Spans, index: usize) -> u64 {
 
 impl<'a> Covers<'a> {
     pub fn new(set: &'a TraceSet) -> Covers<'a> {
-        Covers {
-            blocks: set.blocks(Track::Ranges).collect(),
-            cache: ChunkCache::new(CACHE_BYTES),
-        }
+        Covers { blocks: set.blocks(Track::Ranges).collect(), cache: ChunkCache::new(CACHE_BYTES) }
     }
 
     pub fn exist_for(&self, block: Block) -> bool {
@@ -61,9 +58,7 @@ impl<'a> Covers<'a> {
                 let tid = (range.key.subject != RangeKind::Free as u32).then_some(range.key.tid);
                 if !stretches.is_empty() && tid.is_none_or(|tid| tids.binary_search(&tid).is_ok()) {
                     let cover = covers.entry(work::unpack_name(range.payload)).or_default();
-                    cover
-                        .0
-                        .extend(stretches.into_iter().map(|stretch| (tid, stretch)));
+                    cover.0.extend(stretches.into_iter().map(|stretch| (tid, stretch)));
                 }
             }
         }
@@ -77,26 +72,18 @@ impl<'a> Covers<'a> {
         spans: &Spans,
         passing: &mut [bool],
     ) {
-        let named = self
-            .around(block, spans)
-            .into_iter()
-            .filter(|(name, _)| matches_any(patterns, name));
+        let named =
+            self.around(block, spans).into_iter().filter(|(name, _)| matches_any(patterns, name));
         let cover = Cover(named.flat_map(|(_, cover)| cover.0).collect());
         let mut by_thread = FxHashMap::default();
-        for (index, passes) in passing
-            .iter_mut()
-            .enumerate()
-            .filter(|(_, passes)| **passes)
-        {
+        for (index, passes) in passing.iter_mut().enumerate().filter(|(_, passes)| **passes) {
             let tid = spans.template(spans.spans[index].template).key.tid;
             let (stretches, at) = (
                 by_thread.entry(tid).or_insert_with(|| cover.of_thread(tid)),
                 cause_ns(spans, index),
             );
             let after = stretches.partition_point(|stretch| stretch.end <= at);
-            *passes = stretches
-                .get(after)
-                .is_some_and(|stretch| stretch.contains(&at));
+            *passes = stretches.get(after).is_some_and(|stretch| stretch.contains(&at));
         }
     }
 }
@@ -104,10 +91,7 @@ impl<'a> Covers<'a> {
 impl Cover {
     /// In order and apart.
     pub fn of_thread(&self, tid: u32) -> Vec<Range<u64>> {
-        let own = self
-            .0
-            .iter()
-            .filter(|(owner, _)| owner.is_none_or(|owner| owner == tid));
+        let own = self.0.iter().filter(|(owner, _)| owner.is_none_or(|owner| owner == tid));
         let mut stretches: Vec<_> = own.map(|(_, stretch)| stretch.clone()).collect();
         stretches.sort_unstable_by_key(|stretch| stretch.start);
         stretches.dedup_by(|next, kept| {

@@ -51,19 +51,12 @@ fn allows<T: PartialEq>(list: &[T], item: Option<T>) -> bool {
 
 impl Filter {
     pub fn during(window: Range<u64>) -> Filter {
-        Filter {
-            window: Some(window),
-            ..Filter::default()
-        }
+        Filter { window: Some(window), ..Filter::default() }
     }
 
     /// Only the conditions on ranks and processes, which keep all of a process or none of it.
     pub fn whole_processes(&self) -> Filter {
-        Filter {
-            ranks: self.ranks.clone(),
-            pids: self.pids.clone(),
-            ..Filter::default()
-        }
+        Filter { ranks: self.ranks.clone(), pids: self.pids.clone(), ..Filter::default() }
     }
 
     /// Judges by the summary alone.
@@ -95,26 +88,19 @@ impl Filter {
         let may_launch = |function: &Function| {
             !trace.kernels.is_empty() && crate::launches::may_launch(function)
         };
-        trace
-            .catalog
-            .functions
-            .get(&FunctionId(subject))
-            .is_none_or(|function| {
-                allows(&self.apis, Some(function.api))
-                    && (self.names.is_empty()
-                        || may_launch(function)
-                        || matches_any(&self.names, &function.name))
-            })
+        trace.catalog.functions.get(&FunctionId(subject)).is_none_or(|function| {
+            allows(&self.apis, Some(function.api))
+                && (self.names.is_empty()
+                    || may_launch(function)
+                    || matches_any(&self.names, &function.name))
+        })
     }
 
     /// Whether a chunk that may pass is known to pass entirely.
     pub(crate) fn passes_whole(&self, block: Block) -> bool {
         let contains =
             |window: &Range<u64>| window.start <= block.start_ns() && block.end_ns() < window.end;
-        let coarse = Filter {
-            window: self.window.clone(),
-            ..self.whole_processes()
-        };
+        let coarse = Filter { window: self.window.clone(), ..self.whole_processes() };
         *self == coarse && self.window.as_ref().is_none_or(contains) && self.may_pass(block)
     }
 
@@ -154,17 +140,12 @@ impl Filter {
                     let kernel = kernel
                         .into_iter()
                         .flat_map(|kernel| [&kernel.name, base_name(&kernel.name)]);
-                    kernel
-                        .chain([&*block.name(span)])
-                        .any(|name| matches_any(&self.names, name))
+                    kernel.chain([&*block.name(span)]).any(|name| matches_any(&self.names, name))
                 }),
         };
         allows(&self.tids, Some(span.key.tid))
             && (self.apis.is_empty() || is_range || self.has_api(block, span))
-            && self
-                .result
-                .as_ref()
-                .is_none_or(|result| result.holds(block, span))
+            && self.result.as_ref().is_none_or(|result| result.holds(block, span))
             && (self.names.is_empty() || is_named())
             && (self.streams.is_empty() || is_range || allows(&self.streams, block.stream(span)))
     }
@@ -174,10 +155,7 @@ impl Filter {
             Some(work) => {
                 (self.apis.iter()).any(|api| (*api == Api::OpenCl) == (work.api == Api::OpenCl))
             }
-            None => allows(
-                &self.apis,
-                block.function(span).map(|function| function.api),
-            ),
+            None => allows(&self.apis, block.function(span).map(|function| function.api)),
         }
     }
 }

@@ -139,12 +139,7 @@ impl By {
 
 impl<'a> Block<'a> {
     pub fn task(&self, tid: Option<u32>) -> Label<'a> {
-        Label::Task {
-            rank: self.member.rank(),
-            host: self.member.host(),
-            pid: self.pid(),
-            tid,
-        }
+        Label::Task { rank: self.member.rank(), host: self.member.host(), pid: self.pid(), tid }
     }
 }
 
@@ -178,7 +173,6 @@ impl<'a> Query<'a> {
         let add = |groups: &mut Groups<'a, K>, block, spans: &Spans, tallies: &[Tally]| {
             groups.add(block, spans, tallies, |span| key(block, span));
         };
-        self.fold_tallies(self.blocks(track), add, Groups::merge)
-            .sorted()
+        self.fold_tallies(self.blocks(track), add, Groups::merge).sorted()
     }
 }

@@ -37,11 +37,7 @@ impl<'a> Query<'a> {
     ) -> Result<(), E> {
         let mut blocks: Vec<_> = self.blocks(track).collect();
         let replays = blocks.iter().any(|block| block.calls_any(replay::launches));
-        let known_from_ns = if replays {
-            self.add_history(&mut blocks)
-        } else {
-            0
-        };
+        let known_from_ns = if replays { self.add_history(&mut blocks) } else { 0 };
         self.progress.begin(blocks.len());
         let load = |block: Block<'a>, spans: &mut Spans| {
             (self.progress.step() && block.read(spans)).then_some(())?;
@@ -56,16 +52,8 @@ impl<'a> Query<'a> {
                     span.key.outcome != Outcome::Unfinished,
                 ))
             });
-            let steps = if replays {
-                replay::steps(block, spans)
-            } else {
-                Vec::new()
-            };
-            Some(Page {
-                described: described.collect(),
-                passing,
-                steps,
-            })
+            let steps = if replays { replay::steps(block, spans) } else { Vec::new() };
+            Some(Page { described: described.collect(), passing, steps })
         };
         let (mut replay, mut arguments) = (Replay::default(), Vec::new());
         InOrder::walk_loaded(blocks, load, |chunk, span, index| {
@@ -81,8 +69,7 @@ impl<'a> Query<'a> {
                 return Ok(());
             };
             arguments.clear();
-            step.into_iter()
-                .for_each(|step| replay.arguments(block, step, &mut arguments));
+            step.into_iter().for_each(|step| replay.arguments(block, step, &mut arguments));
             let lead_ns = chunk
                 .spans
                 .leads

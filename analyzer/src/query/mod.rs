@@ -33,12 +33,7 @@ pub struct Query<'a> {
 
 impl TraceSet {
     pub fn query(&self, filter: Filter) -> Query<'_> {
-        Query {
-            set: self,
-            filter,
-            progress: Arc::default(),
-            covers: Covers::new(self),
-        }
+        Query { set: self, filter, progress: Arc::default(), covers: Covers::new(self) }
     }
 
     pub fn everything(&self) -> Query<'_> {
@@ -49,10 +44,7 @@ impl TraceSet {
 impl<'a> Query<'a> {
     /// Another question about the same traces, watched and cancelled along with this one.
     pub fn with(&self, filter: Filter) -> Query<'a> {
-        Query {
-            progress: Arc::clone(&self.progress),
-            ..self.set.query(filter)
-        }
+        Query { progress: Arc::clone(&self.progress), ..self.set.query(filter) }
     }
 
     /// The chunks that may hold spans that pass.
@@ -130,10 +122,7 @@ impl<'a> Query<'a> {
             let mut total = work();
             for helper in helpers {
                 let part = helper.join();
-                merge(
-                    &mut total,
-                    part.unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                );
+                merge(&mut total, part.unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
             }
             total
         })

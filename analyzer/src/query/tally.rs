@@ -29,9 +29,7 @@ fn origin<'t>(track: Track, span: &Template<'t>) -> ([u64; 4], &'t [u64]) {
     let key = span.key;
     let what = u64::from(key.subject) << 32 | u64::from(key.depth) << 8 | key.outcome as u64;
     let who = u64::from(key.tid) << 32 | u64::from(span.status() as u32);
-    let kernel = span
-        .launch()
-        .map_or(0, |launch| launch.kernel.wrapping_add(1));
+    let kernel = span.launch().map_or(0, |launch| launch.kernel.wrapping_add(1));
     let rest = match track {
         Track::Calls => attachment::find(span.attachments, Tag::Callers).unwrap_or_default(),
         Track::Ranges | Track::Device => span.payload,
@@ -42,11 +40,7 @@ fn origin<'t>(track: Track, span: &Template<'t>) -> ([u64; 4], &'t [u64]) {
 impl Scratch {
     /// Returns how many origins there are.
     fn sort(&mut self, track: Track) -> usize {
-        let Scratch {
-            spans,
-            origins,
-            tallies,
-        } = self;
+        let Scratch { spans, origins, tallies } = self;
         let mut known = FxHashMap::default();
         origins.clear();
         for (span, template) in spans.templates().zip(0..) {
@@ -68,9 +62,7 @@ impl Scratch {
         }
         for (span, lead_ns) in spans.spans.iter().zip(&spans.leads) {
             if *lead_ns > 0 {
-                tallies[origins[span.template as usize] as usize]
-                    .leads
-                    .push(*lead_ns);
+                tallies[origins[span.template as usize] as usize].leads.push(*lead_ns);
             }
         }
         for tally in &mut tallies[..known.len()] {

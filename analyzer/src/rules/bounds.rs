@@ -57,10 +57,7 @@ impl Checker for Bounds {
         match call.effect() {
             Allocate(allocation) => allocation.parent.is_some(),
             Create(creation) => matches!(creation.detail, Detail::Texture(_)),
-            effect => matches!(
-                effect,
-                Copy(_) | Fill { .. } | Map(_) | BindTexture(_) | Npp(_)
-            ),
+            effect => matches!(effect, Copy(_) | Fill { .. } | Map(_) | BindTexture(_) | Npp(_)),
         }
     }
 
@@ -75,12 +72,9 @@ impl Checker for Bounds {
         }
         match call.effect() {
             Effect::Copy(_) if call.api() != Api::OpenCl => direction(call, state, found),
-            Effect::Allocate(part) if part.kind == MemoryKind::SubBuffer => sub_buffer(
-                call,
-                part.parent.map_or(0, |(_, origin)| origin),
-                state,
-                found,
-            ),
+            Effect::Allocate(part) if part.kind == MemoryKind::SubBuffer => {
+                sub_buffer(call, part.parent.map_or(0, |(_, origin)| origin), state, found)
+            }
             _ => {}
         }
     }
@@ -109,9 +103,7 @@ fn range(call: &Call, used: &Use, held: &Held, found: &mut Found) {
 }
 
 fn image(call: &Call, [origin, region]: [[u64; 3]; 2], held: &Held, found: &mut Found) {
-    let Allocation {
-        size, pixel_bytes, ..
-    } = held.allocation;
+    let Allocation { size, pixel_bytes, .. } = held.allocation;
     let ends = [0, 1, 2].map(|axis| origin[axis].saturating_add(region[axis]));
     // An origin beyond the axes names a level of a mipmap, and the call then succeeds.
     let is_mipmap =
@@ -127,23 +119,15 @@ fn image(call: &Call, [origin, region]: [[u64; 3]; 2], held: &Held, found: &mut 
 
 fn direction(call: &Call, state: &State, found: &mut Found) {
     use MemoryKind::*;
-    let is_on_device = |held: &Held| {
-        matches!(
-            held.allocation.kind,
-            Device | StreamOrdered | NppImage | NppSignal
-        )
-    };
+    let is_on_device =
+        |held: &Held| matches!(held.allocation.kind, Device | StreamOrdered | NppImage | NppSignal);
     if let Some((used, held)) = state
         .live_uses()
         .find(|(used, held)| used.region.side == Some(Side::Host) && is_on_device(held))
     {
         found.report(&COPY_DIRECTION, call.mark, || {
-            note(format!(
-                "{} is said to be on the host, and is {}",
-                used.title(call),
-                held.title()
-            ))
-            .with(held.created, "allocated here")
+            note(format!("{} is said to be on the host, and is {}", used.title(call), held.title()))
+                .with(held.created, "allocated here")
         });
     } else if call.failed_with(&["invalidvalue"]) && found.explained != Some(call.mark) {
         // An unknown pointer alone proves nothing; that the copy was refused does.
@@ -166,19 +150,14 @@ fn direction(call: &Call, state: &State, found: &mut Found) {
 
 fn sub_buffer(call: &Call, origin: u64, state: &State, found: &mut Found) {
     let devices = state.environment.devices(Api::OpenCl);
-    let alignment = devices
-        .filter_map(|device| Limit::SUB_BUFFER_ALIGNMENT.of(Some(device)))
-        .min();
+    let alignment = devices.filter_map(|device| Limit::SUB_BUFFER_ALIGNMENT.of(Some(device))).min();
     if call.failed_with(&["misalignedsubbufferoffset"])
         || alignment.is_some_and(|bytes| !origin.is_multiple_of(bytes))
     {
-        let alignment = alignment.map_or("the device's alignment".into(), |bytes| {
-            format!("{bytes} bytes")
-        });
+        let alignment =
+            alignment.map_or("the device's alignment".into(), |bytes| format!("{bytes} bytes"));
         found.report(&SUB_BUFFER_MISALIGNED, call.mark, || {
-            note(format!(
-                "the origin {origin} is not a multiple of {alignment}"
-            ))
+            note(format!("the origin {origin} is not a multiple of {alignment}"))
         });
     }
 }

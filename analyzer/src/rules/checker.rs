@@ -23,10 +23,7 @@ pub struct Note {
 }
 
 pub fn note(message: impl Into<String>) -> Note {
-    Note {
-        message: message.into(),
-        related: Vec::new(),
-    }
+    Note { message: message.into(), related: Vec::new() }
 }
 
 impl Note {
@@ -76,27 +73,22 @@ impl Found {
         describe: impl FnOnce() -> Note,
     ) -> &mut Group {
         if severity > Severity::Advice
-            && self
-                .explained
-                .is_none_or(|latest| latest.start_ns <= at.start_ns)
+            && self.explained.is_none_or(|latest| latest.start_ns <= at.start_ns)
         {
             self.explained = Some(at);
         }
-        let index = *self
-            .index
-            .entry((rule, severity, at.origin))
-            .or_insert_with(|| {
-                self.groups.push(Group {
-                    rule,
-                    severity,
-                    first: at,
-                    last: at,
-                    note: describe(),
-                    count: 1,
-                    cost_ns: None,
-                });
-                self.groups.len() - 1
+        let index = *self.index.entry((rule, severity, at.origin)).or_insert_with(|| {
+            self.groups.push(Group {
+                rule,
+                severity,
+                first: at,
+                last: at,
+                note: describe(),
+                count: 1,
+                cost_ns: None,
             });
+            self.groups.len() - 1
+        });
         let group = &mut self.groups[index];
         group.count += u64::from(std::mem::replace(&mut group.last, at) != at);
         group

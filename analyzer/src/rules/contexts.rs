@@ -46,19 +46,12 @@ impl Checker for AfterFork {
                 .is_some_and(|function| function.api != Api::OpenCl)
         };
         let parent_used_cuda = || {
-            trace
-                .chunks
-                .iter()
-                .map(|chunk| &chunk.summary)
-                .any(|summary| {
-                    Some(summary.process) == process.forked_from
-                        && summary.track == Track::Calls
-                        && summary.start_ns < call.mark.start_ns
-                        && summary
-                            .subjects
-                            .iter()
-                            .any(|totals| is_cuda(totals.subject))
-                })
+            trace.chunks.iter().map(|chunk| &chunk.summary).any(|summary| {
+                Some(summary.process) == process.forked_from
+                    && summary.track == Track::Calls
+                    && summary.start_ns < call.mark.start_ns
+                    && summary.subjects.iter().any(|totals| is_cuda(totals.subject))
+            })
         };
         if self.0.is_some() || (process.forked_from.is_some() && parent_used_cuda()) {
             let is_flood = self.0.is_some();

@@ -72,9 +72,7 @@ impl Checker for CopySpeed {
                     call.name()
                 ))
             };
-            found
-                .report(&STALLING_COPY, call.mark, describe)
-                .costs(call.duration_ns);
+            found.report(&STALLING_COPY, call.mark, describe).costs(call.duration_ns);
         }
         let Effect::Copy(copy) = call.effect() else {
             return;
@@ -84,16 +82,9 @@ impl Checker for CopySpeed {
             && call.api() != Api::OpenCl
             && has_pageable_end(copy, state)
         {
-            let describe = || {
-                note(format!(
-                    "{} copies {} bytes of pageable memory",
-                    call.name(),
-                    copy.bytes
-                ))
-            };
-            found
-                .report(&PAGEABLE_COPY, call.mark, describe)
-                .costs(call.duration_ns);
+            let describe =
+                || note(format!("{} copies {} bytes of pageable memory", call.name(), copy.bytes));
+            found.report(&PAGEABLE_COPY, call.mark, describe).costs(call.duration_ns);
         }
         if (1..=TINY_BYTES).contains(&copy.bytes) {
             if state.work != self.next_work {
@@ -127,16 +118,10 @@ fn has_pageable_end(copy: &Transfer, state: &State) -> bool {
 
 impl CopySpeed {
     fn end_run(&mut self, found: &mut Found) {
-        let (run, bytes) = (
-            std::mem::take(&mut self.run),
-            std::mem::take(&mut self.run_bytes),
-        );
+        let (run, bytes) = (std::mem::take(&mut self.run), std::mem::take(&mut self.run_bytes));
         if run.count >= LONG_RUN {
             let group = found.report(&TINY_COPIES, run.first, || {
-                note(format!(
-                    "{} copies in a row move {bytes} bytes in all",
-                    run.count
-                ))
+                note(format!("{} copies in a row move {bytes} bytes in all", run.count))
             });
             group.count += run.count - 1;
             group.costs(run.cost_ns);

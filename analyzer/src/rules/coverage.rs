@@ -14,21 +14,14 @@ pub struct Coverage {
 }
 
 fn first(reasons: &[(bool, &'static str)]) -> Option<&'static str> {
-    reasons
-        .iter()
-        .find(|(applies, _)| *applies)
-        .map(|(_, reason)| *reason)
+    reasons.iter().find(|(applies, _)| *applies).map(|(_, reason)| *reason)
 }
 
 impl Coverage {
     /// To be called once the process's calls have been read, which is when damage shows.
     pub fn of(member: &Member, id: ProcessId, uses_cuda: bool, is_cut_short: bool) -> Coverage {
         let trace = &member.trace;
-        let filter = trace
-            .run
-            .as_ref()
-            .map(|run| run.filter.clone())
-            .unwrap_or_default();
+        let filter = trace.run.as_ref().map(|run| run.filter.clone()).unwrap_or_default();
         let process = trace.processes.get(&id);
         let loss = process.map(|process| process.loss).unwrap_or_default();
         let hides_calls = |fact: &Fact| {
@@ -37,36 +30,20 @@ impl Coverage {
         };
         let lacks_api = uses_cuda
             && !filter.apis.is_empty()
-            && ![Api::Cudart, Api::Cuda, Api::Npp]
-                .iter()
-                .all(|api| filter.apis.contains(api));
-        let is_damaged = member
-            .problems()
-            .iter()
-            .any(|problem| matches!(problem, Problem::Damaged { .. }));
+            && ![Api::Cudart, Api::Cuda, Api::Npp].iter().all(|api| filter.apis.contains(api));
+        let is_damaged =
+            member.problems().iter().any(|problem| matches!(problem, Problem::Damaged { .. }));
         let is_timed = |chunk: &gputrace_formats::Chunk| chunk.summary.track == Track::Device;
         Coverage {
             history: first(&[
-                (
-                    is_damaged || trace.run.is_none(),
-                    "parts of the trace are damaged",
-                ),
+                (is_damaged || trace.run.is_none(), "parts of the trace are damaged"),
                 (
                     lacks_api || !filter.include.is_empty() || !filter.exclude.is_empty(),
                     "a filter left calls out",
                 ),
-                (
-                    filter.delay_ns > 0 || filter.has_range(),
-                    "only a part of the run was recorded",
-                ),
-                (
-                    trace.discarded_calls > 0,
-                    "the flight recorder discarded older calls",
-                ),
-                (
-                    loss.calls > 0 || loss.damaged_stretches > 0,
-                    "calls were lost",
-                ),
+                (filter.delay_ns > 0 || filter.has_range(), "only a part of the run was recorded"),
+                (trace.discarded_calls > 0, "the flight recorder discarded older calls"),
+                (loss.calls > 0 || loss.damaged_stretches > 0, "calls were lost"),
                 (
                     process.is_some_and(|process| process.facts.iter().any(hides_calls)),
                     "a library could not be traced",
@@ -74,14 +51,8 @@ impl Coverage {
             ]),
             ending: first(&[
                 (is_cut_short, "only the start of the trace was read"),
-                (
-                    trace.finished_at_ns.is_none(),
-                    "the end of the trace is missing",
-                ),
-                (
-                    filter.duration_ns.is_some(),
-                    "only a part of the run was recorded",
-                ),
+                (trace.finished_at_ns.is_none(), "the end of the trace is missing"),
+                (filter.duration_ns.is_some(), "only a part of the run was recorded"),
             ]),
             exit: first(&[(
                 matches!(trace.ending, Some(Ending::Signalled(_))),

@@ -87,10 +87,7 @@ impl Checker for Driver {
                 .max()
                 .map(|release| format!("{}.{}", release.major, release.minor))
         };
-        let is_loaded = environment
-            .libraries
-            .iter()
-            .any(|library| library.api == Api::Cuda);
+        let is_loaded = environment.libraries.iter().any(|library| library.api == Api::Cuda);
         let is_missing =
             refusal.is_stub || self.version.map_or(!is_loaded, |(version, _)| version == 0);
         let text = &refusal.text;
@@ -113,10 +110,7 @@ impl Checker for Driver {
             let runtime = newest(Api::Cudart)
                 .map(|version| format!(" and the runtime is {version}"))
                 .unwrap_or_default();
-            (
-                &OLD_DRIVER,
-                format!("the driver is for {driver}{runtime}, so {text}"),
-            )
+            (&OLD_DRIVER, format!("the driver is for {driver}{runtime}, so {text}"))
         };
         let asked = self.version.map(|(_, mark)| mark);
         found

@@ -73,15 +73,10 @@ impl Checker for Failures {
                 let failed = self.failed.at(mark);
                 if failed.is_request && mark.origin == call.mark.origin && call.meaning.succeeded {
                     // It made room, or asked for less, and tried again.
-                    failed.tally = failed
-                        .carried_on
-                        .map(|(tally, _)| tally)
-                        .unwrap_or_default();
+                    failed.tally = failed.carried_on.map(|(tally, _)| tally).unwrap_or_default();
                 } else {
-                    failed.carried_on = Some((
-                        failed.tally,
-                        failed.carried_on.map_or(call.mark, |(_, next)| next),
-                    ));
+                    failed.carried_on =
+                        Some((failed.tally, failed.carried_on.map_or(call.mark, |(_, next)| next)));
                 }
             }
         }
@@ -104,9 +99,7 @@ impl Checker for Failures {
                         .with(failed.earlier_request, "this failed before it")
                         .with(next, "carried on here")
                 };
-                found
-                    .report_as(&FAILED_CALL, severity, tally.first, describe)
-                    .count = tally.count;
+                found.report_as(&FAILED_CALL, severity, tally.first, describe).count = tally.count;
             }
         }
     }
@@ -124,11 +117,7 @@ impl Failures {
         if failed.is_request {
             self.last_request = Some(call.mark);
         }
-        if !self
-            .unanswered
-            .iter()
-            .any(|mark| mark.origin == call.mark.origin)
-        {
+        if !self.unanswered.iter().any(|mark| mark.origin == call.mark.origin) {
             self.unanswered.push(call.mark);
         }
     }
@@ -141,10 +130,9 @@ fn describe(call: &Call, state: &State) -> String {
         }
         Effect::Build { program: built } => {
             state.environment.facts.iter().find_map(|fact| match fact {
-                Fact::BuildLog { program, log } if program == built => Some(format!(
-                    " ({})",
-                    log.lines().find(|line| line.contains("error"))?.trim()
-                )),
+                Fact::BuildLog { program, log } if program == built => {
+                    Some(format!(" ({})", log.lines().find(|line| line.contains("error"))?.trim()))
+                }
                 _ => None,
             })
         }

@@ -41,29 +41,19 @@ fn is_late_error(call: &Shape) -> bool {
 impl Checker for Faults {
     fn wants(call: &Shape) -> bool {
         is_late_error(call)
-            || matches!(
-                call.effect(),
-                Effect::Launch(_) | Effect::LaunchGraph(_) | Effect::Npp(_)
-            )
+            || matches!(call.effect(), Effect::Launch(_) | Effect::LaunchGraph(_) | Effect::Npp(_))
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         if state.is_poisoned && call.api() != Api::OpenCl {
-            self.flood
-                .iter_mut()
-                .for_each(|(_, failures)| *failures += 1);
+            self.flood.iter_mut().for_each(|(_, failures)| *failures += 1);
         } else if is_late_error(call) {
             self.blame(call, state, found);
-        } else if let Some(lane) = state
-            .lane
-            .filter(|_| call.meaning.succeeded && !state.is_captured())
+        } else if let Some(lane) =
+            state.lane.filter(|_| call.meaning.succeeded && !state.is_captured())
         {
             let suspect = self.suspects.at(call.mark);
-            if suspect
-                .latest
-                .replace((state.order.next(lane), call.mark))
-                .is_none()
-            {
+            if suspect.latest.replace((state.order.next(lane), call.mark)).is_none() {
                 suspect.title = title(call);
             }
         }
@@ -95,10 +85,7 @@ impl Faults {
         let mut suspects: Vec<_> = (self.suspects.iter())
             .filter_map(|suspect| {
                 Some((
-                    suspect
-                        .latest
-                        .filter(|(stamp, _)| !state.order.is_done(*stamp))?
-                        .1,
+                    suspect.latest.filter(|(stamp, _)| !state.order.is_done(*stamp))?.1,
                     &suspect.title,
                 ))
             })
@@ -109,20 +96,13 @@ impl Faults {
         let reported = format!("{} returned {}", call.name(), call.status_name());
         let (blamed, mut described) = match &suspects[..] {
             [] if call.api() == Api::OpenCl => return,
-            [] if call.is_work() => (
-                call.mark,
-                note(format!("{} faulted on the device: {reported}", title(call))),
-            ),
-            [] => (
-                call.mark,
-                note(format!("work on the device faulted: {reported}")),
-            ),
-            [(mark, title)] => (
-                *mark,
-                note(format!(
-                    "{title} faulted on the device, and {reported} later"
-                )),
-            ),
+            [] if call.is_work() => {
+                (call.mark, note(format!("{} faulted on the device: {reported}", title(call))))
+            }
+            [] => (call.mark, note(format!("work on the device faulted: {reported}"))),
+            [(mark, title)] => {
+                (*mark, note(format!("{title} faulted on the device, and {reported} later")))
+            }
             [(mark, title), ..] => {
                 let count = suspects.len();
                 (

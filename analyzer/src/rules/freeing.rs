@@ -49,16 +49,9 @@ impl Checker for Freeing {
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         match *call.effect() {
             Effect::Free { memory, kind } => free(call, memory, kind, state, found),
-            Effect::Release(Object {
-                kind: ObjectKind::ClMemory,
-                handle,
-            }) => free(
-                call,
-                Memory::Object(handle),
-                MemoryKind::Buffer,
-                state,
-                found,
-            ),
+            Effect::Release(Object { kind: ObjectKind::ClMemory, handle }) => {
+                free(call, Memory::Object(handle), MemoryKind::Buffer, state, found)
+            }
             Effect::Release(Object { kind, handle }) => {
                 if let Some(object) = state.objects.get(kind, handle, call)
                     && let Some(released) = object.released
@@ -92,14 +85,12 @@ fn free(call: &Call, memory: Memory, kind: MemoryKind, state: &State, found: &mu
             return;
         }
         (Some(_), ..) => (&DOUBLE_FREE, "is freed already".into()),
-        (None, Some(right), Some(used)) if right != used => (
-            &WRONG_FREE,
-            format!("must be freed by {right}, not by {}", call.name()),
-        ),
-        (None, Some(_), _) if inside > 0 => (
-            &WRONG_FREE,
-            format!("is freed by a pointer {inside} bytes into it"),
-        ),
+        (None, Some(right), Some(used)) if right != used => {
+            (&WRONG_FREE, format!("must be freed by {right}, not by {}", call.name()))
+        }
+        (None, Some(_), _) if inside > 0 => {
+            (&WRONG_FREE, format!("is freed by a pointer {inside} bytes into it"))
+        }
         _ => return,
     };
     found.report(rule, call.mark, || {

@@ -37,10 +37,7 @@ pub struct KernelImages {
 
 fn versions(call: &Shape) -> Option<[u64; 2]> {
     let attributes = &call.kernel?.attributes;
-    Some([
-        Limit::PTX_VERSION.read(attributes)?,
-        Limit::BINARY_VERSION.read(attributes)?,
-    ])
+    Some([Limit::PTX_VERSION.read(attributes)?, Limit::BINARY_VERSION.read(attributes)?])
 }
 
 fn is_old([ptx, binary]: [u64; 2]) -> bool {
@@ -61,11 +58,9 @@ impl Checker for KernelImages {
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         match call.effect() {
-            Effect::Query(Query::KernelVersions {
-                function,
-                binary,
-                ptx,
-            }) => _ = self.asked.insert(*function, [*ptx, *binary]),
+            Effect::Query(Query::KernelVersions { function, binary, ptx }) => {
+                _ = self.asked.insert(*function, [*ptx, *binary])
+            }
             _ if call.failed_with(&["nokernelimagefordevice", "nobinaryforgpu"]) => {
                 let capability = match Limit::COMPUTE_CAPABILITY
                     .map(|part| part.read(&state.device(call)?.attributes))
@@ -89,9 +84,7 @@ impl Checker for KernelImages {
                         "{} was compiled for {binary} from PTX for {ptx}",
                         call.kernel_title()
                     );
-                    found
-                        .report(&OLD_PTX, call.mark, || note(message))
-                        .costs(call.duration_ns);
+                    found.report(&OLD_PTX, call.mark, || note(message)).costs(call.duration_ns);
                 }
             }
             _ => {}

@@ -55,34 +55,23 @@ impl Checker for Launches {
         let Effect::Launch(launch) = call.effect() else {
             return;
         };
-        let kernel = state
-            .objects
-            .get(ObjectKind::ClKernel, launch.function, call);
+        let kernel = state.objects.get(ObjectKind::ClKernel, launch.function, call);
         let arguments = kernel.map_or(&[][..], |kernel| &kernel.arguments);
-        let local_bytes = arguments.iter().flatten().map(|set| {
-            if let Argument::LocalBytes(bytes) = set.value {
-                bytes
-            } else {
-                0
-            }
-        });
+        let local_bytes = arguments
+            .iter()
+            .flatten()
+            .map(|set| if let Argument::LocalBytes(bytes) = set.value { bytes } else { 0 });
         let shared_bytes = local_bytes.fold(launch.shared_bytes, u64::saturating_add);
         let is_uneven =
             |block: &[u64; 3]| (0..3).any(|axis| !launch.grid[axis].is_multiple_of(block[axis]));
         let (rule, problem) = if call.failed_with(&["invalidkernelargs"]) {
             let params = call.kernel.map_or(&[][..], |kernel| &kernel.params);
-            let index = arguments
-                .iter()
-                .position(Option::is_none)
-                .unwrap_or(arguments.len());
+            let index = arguments.iter().position(Option::is_none).unwrap_or(arguments.len());
             let name = params
                 .get(index)
                 .filter(|param| !param.name.is_empty())
                 .map(|param| format!(" (`{}`)", param.name));
-            (
-                &ARGUMENT_NOT_SET,
-                format!("argument {index}{} is not set", name.unwrap_or_default()),
-            )
+            (&ARGUMENT_NOT_SET, format!("argument {index}{} is not set", name.unwrap_or_default()))
         } else if let Some(problem) = excess(call, launch, shared_bytes, state) {
             (&LAUNCH_LIMIT, problem)
         } else if let Some(block) = launch
@@ -107,22 +96,16 @@ impl Checker for Launches {
 
 fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Option<String> {
     let device = state.device(call);
-    let of_kernel = |limit: Limit| {
-        limit
-            .read(&call.kernel?.attributes)
-            .filter(|value| *value > 0)
-    };
+    let of_kernel = |limit: Limit| limit.read(&call.kernel?.attributes).filter(|value| *value > 0);
     let over = |what: &str, asked: u64, limit: Option<u64>, whose: &str| {
         let limit = limit.filter(|limit| asked > *limit)?;
         Some(format!("{what} is {asked}, and the {whose} allows {limit}"))
     };
     let along = |what: &str, size: [u64; 3], limits: [Limit; 3]| {
-        (0..3).find_map(
-            |axis| match format!("the {what}'s size along {}", AXES[axis]) {
-                what if size[axis] == 0 => Some(format!("{what} is 0")),
-                what => over(&what, size[axis], limits[axis].of(device), "device"),
-            },
-        )
+        (0..3).find_map(|axis| match format!("the {what}'s size along {}", AXES[axis]) {
+            what if size[axis] == 0 => Some(format!("{what} is 0")),
+            what => over(&what, size[axis], limits[axis].of(device), "device"),
+        })
     };
     let is_opencl = call.api() == Api::OpenCl;
     let (group, members, memory) = if is_opencl {
@@ -133,11 +116,8 @@ fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Opt
     let block = launch.block.unwrap_or([1; 3]);
     let threads = format!("the number of {members} in a {group}");
     let bytes = format!("the size of its {memory} memory");
-    let shared_bytes = shared_bytes.saturating_add(
-        of_kernel(Limit::STATIC_SHARED_BYTES)
-            .filter(|_| !is_opencl)
-            .unwrap_or(0),
-    );
+    let shared_bytes = shared_bytes
+        .saturating_add(of_kernel(Limit::STATIC_SHARED_BYTES).filter(|_| !is_opencl).unwrap_or(0));
     let by_default = Limit::SHARED_BYTES.of(device);
     over(&threads, volume(block), Limit::THREADS.of(device), "device")
         .or_else(|| over(&threads, volume(block), of_kernel(Limit::THREADS), "kernel"))

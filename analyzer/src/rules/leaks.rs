@@ -70,13 +70,7 @@ impl Checker for Leaks {
             add(kind.title(), object.created, object.work, 0, is_fixture);
         }
         for ((origin, title), left) in by_origin {
-            report(
-                title,
-                left,
-                is_own_code(&origins[origin as usize], state),
-                state.work,
-                found,
-            );
+            report(title, left, is_own_code(&origins[origin as usize], state), state.work, found);
         }
     }
 }
@@ -88,13 +82,9 @@ fn is_own_code(origin: &Origin, state: &State) -> bool {
 }
 
 fn report(title: &str, mut left: Left, is_own: bool, all_work: u64, found: &mut Found) {
-    left.marks
-        .sort_unstable_by_key(|(work, mark)| (*work, mark.start_ns));
-    let (count, (_, first), (last_work, _)) = (
-        left.marks.len(),
-        left.marks[0],
-        left.marks[left.marks.len() - 1],
-    );
+    left.marks.sort_unstable_by_key(|(work, mark)| (*work, mark.start_ns));
+    let (count, (_, first), (last_work, _)) =
+        (left.marks.len(), left.marks[0], left.marks[left.marks.len() - 1]);
     let steps = left.marks.chunk_by(|a, b| a.0 == b.0).count();
     let is_growing = steps >= GROWTH_STEPS && last_work >= all_work - all_work / 4;
     let severity = match (is_growing, is_own) {
@@ -103,16 +93,9 @@ fn report(title: &str, mut left: Left, is_own: bool, all_work: u64, found: &mut 
         (false, true) if !left.is_fixture || count >= GROWTH_STEPS => Advice,
         _ => return,
     };
-    let size = if left.bytes > 0 {
-        format!(", {} bytes in all", left.bytes)
-    } else {
-        String::new()
-    };
-    let growth = if is_growing {
-        ", and their number grows with the work"
-    } else {
-        ""
-    };
+    let size =
+        if left.bytes > 0 { format!(", {} bytes in all", left.bytes) } else { String::new() };
+    let growth = if is_growing { ", and their number grows with the work" } else { "" };
     found
         .report_as(&LEAK, severity, first, || {
             note(format!("never freed: {count} x {title}{size}{growth}"))

@@ -54,9 +54,8 @@ impl Checker for MapArguments {
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
-        for (used, held) in state
-            .live_uses()
-            .filter(|(used, _)| matches!(used.region.memory, Memory::Object(_)))
+        for (used, held) in
+            state.live_uses().filter(|(used, _)| matches!(used.region.memory, Memory::Object(_)))
         {
             let (reads, writes) = match call.effect() {
                 Effect::Map(mapping) => {
@@ -70,15 +69,10 @@ impl Checker for MapArguments {
                 (HOST_READ_ONLY, "CL_MEM_HOST_READ_ONLY", writes),
                 (HOST_WRITE_ONLY, "CL_MEM_HOST_WRITE_ONLY", reads),
             ];
-            if let Some((flag, name, _)) = bans
-                .iter()
-                .find(|(flag, _, applies)| *applies && held.allocation.flags & flag != 0)
+            if let Some((flag, name, _)) =
+                bans.iter().find(|(flag, _, applies)| *applies && held.allocation.flags & flag != 0)
             {
-                let verb = if writes && *flag != HOST_WRITE_ONLY {
-                    "writes"
-                } else {
-                    "reads"
-                };
+                let verb = if writes && *flag != HOST_WRITE_ONLY { "writes" } else { "reads" };
                 found.report(&HOST_ACCESS, call.mark, || {
                     note(format!("the host {verb} {}, which is {name}", held.title()))
                         .with(held.created, "created here")

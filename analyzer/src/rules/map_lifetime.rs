@@ -59,11 +59,7 @@ impl Checker for MapLifetime {
     fn wants(call: &Shape) -> bool {
         let ends_maps = matches!(
             call.effect(),
-            Effect::Unmap { .. }
-                | Effect::Release(Object {
-                    kind: ObjectKind::ClMemory,
-                    ..
-                })
+            Effect::Unmap { .. } | Effect::Release(Object { kind: ObjectKind::ClMemory, .. })
         );
         call.api() == Api::OpenCl && (ends_maps || call.is_work())
     }
@@ -77,12 +73,9 @@ impl Checker for MapLifetime {
                 .filter(|held| held.freed.is_none())
         };
         match *call.effect() {
-            Effect::Unmap {
-                memory: Memory::Object(handle),
-                pointer,
-            } => live(handle)
-                .into_iter()
-                .for_each(|held| unmap(call, held, pointer, found)),
+            Effect::Unmap { memory: Memory::Object(handle), pointer } => {
+                live(handle).into_iter().for_each(|held| unmap(call, held, pointer, found))
+            }
             Effect::Release(object) => {
                 if let Some(held) = live(object.handle).filter(|held| held.references == 1) {
                     never_unmapped(held, Some(call.mark), found);
@@ -90,18 +83,13 @@ impl Checker for MapLifetime {
             }
             // It may be meant to run after an unmap that is yet to be queued.
             _ if state.lane.is_some_and(|lane| state.order.is_gated(lane)) => {}
-            _ => state
-                .live_uses()
-                .for_each(|(used, held)| touch(call, used, held, state, found)),
+            _ => state.live_uses().for_each(|(used, held)| touch(call, used, held, state, found)),
         }
     }
 
     fn finish(&mut self, state: &State, _: &[Origin], found: &mut Found) {
         if found.has_whole_run {
-            let left = state
-                .heap
-                .live()
-                .filter(|held| held.allocation.flags & ALLOC_HOST_PTR == 0);
+            let left = state.heap.live().filter(|held| held.allocation.flags & ALLOC_HOST_PTR == 0);
             left.filter(|held| matches!(held.allocation.memory, Memory::Object(_)))
                 .for_each(|held| never_unmapped(held, None, found));
         }
@@ -111,11 +99,7 @@ impl Checker for MapLifetime {
 fn never_unmapped(held: &Held, released: Option<Mark>, found: &mut Found) {
     // A failed unmap has its own finding.
     for map in held.maps.iter().filter(|_| !held.is_mishandled) {
-        let when = if released.is_some() {
-            "it is released"
-        } else {
-            "the program ends"
-        };
+        let when = if released.is_some() { "it is released" } else { "the program ends" };
         found.report(&NEVER_UNMAPPED, map.mark, || {
             note(format!("{} is still mapped when {when}", held.title()))
                 .with(released, "released here")
@@ -128,21 +112,18 @@ fn unmap(call: &Call, held: &Held, pointer: u64, found: &mut Found) {
     if held.lost_maps || held.maps.iter().any(|map| map.mapping.pointer == pointer) {
         return;
     }
-    found.report(&BAD_UNMAP, call.mark, || {
-        match (held.last_unmap, held.maps.last()) {
-            (Some((last, mark)), _) if last == pointer => note(format!(
-                "{pointer:#x} of {} is unmapped already",
-                held.title()
-            ))
-            .with(mark, "unmapped here"),
-            (_, Some(map)) => note(format!(
-                "{} is mapped at {:#x}, not at {pointer:#x}",
-                held.title(),
-                map.mapping.pointer
-            ))
-            .with(map.mark, "mapped here"),
-            _ => note(format!("{} is not mapped", held.title())).with(held.created, "created here"),
+    found.report(&BAD_UNMAP, call.mark, || match (held.last_unmap, held.maps.last()) {
+        (Some((last, mark)), _) if last == pointer => {
+            note(format!("{pointer:#x} of {} is unmapped already", held.title()))
+                .with(mark, "unmapped here")
         }
+        (_, Some(map)) => note(format!(
+            "{} is mapped at {:#x}, not at {pointer:#x}",
+            held.title(),
+            map.mapping.pointer
+        ))
+        .with(map.mark, "mapped here"),
+        _ => note(format!("{} is not mapped", held.title())).with(held.created, "created here"),
     });
 }
 
@@ -151,21 +132,15 @@ fn touch(call: &Call, used: &Use, held: &Held, state: &State, found: &mut Found)
         return;
     }
     let start = |held: &Held| held.allocation.parent.map_or(0, |(_, offset)| offset);
-    let relatives = held
-        .parent
-        .iter()
-        .chain(&held.mapped_children)
-        .filter_map(|slot| state.heap.get(*slot));
+    let relatives =
+        held.parent.iter().chain(&held.mapped_children).filter_map(|slot| state.heap.get(*slot));
     for owner in [held].into_iter().chain(relatives) {
         for map in &owner.maps {
             let describe = |problem: String| note(problem).with(map.mark, "mapped here");
             if used.role == Role::Mapped {
                 if map.mapping.writes
                     && used.mode == Mode::Writes
-                    && overlap([
-                        (used.region, start(held)),
-                        (map.mapping.region, start(owner)),
-                    ])
+                    && overlap([(used.region, start(held)), (map.mapping.region, start(owner))])
                 {
                     found.report(&OVERLAPPING_MAPS, call.mark, || {
                         describe(format!(
@@ -176,11 +151,7 @@ fn touch(call: &Call, used: &Use, held: &Held, state: &State, found: &mut Found)
                 }
             } else if map.mapping.writes || used.mode == Mode::Writes {
                 found.report(&USE_WHILE_MAPPED, call.mark, || {
-                    let purpose = if map.mapping.writes {
-                        "writing"
-                    } else {
-                        "reading"
-                    };
+                    let purpose = if map.mapping.writes { "writing" } else { "reading" };
                     describe(format!(
                         "{} is used while {} is mapped for {purpose}",
                         used.title(call),

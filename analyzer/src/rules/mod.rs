@@ -90,10 +90,7 @@ impl TraceSet {
             findings.extend(replayed.findings);
         }
         let is_hidden = |finding: &Finding| {
-            options
-                .suppressions
-                .iter()
-                .any(|suppression| suppression.hides(finding))
+            options.suppressions.iter().any(|suppression| suppression.hides(finding))
         };
         let (hidden, shown): (Vec<_>, Vec<_>) = findings.into_iter().partition(is_hidden);
         checked.suppressed = merge(hidden).len() as u64;
@@ -103,10 +100,8 @@ impl TraceSet {
         for (rule, reason) in all().filter_map(|rule| Some((rule, *reasons.get(rule.name)?))) {
             by_reason.entry(reason).or_default().push(rule);
         }
-        checked.not_checked = by_reason
-            .into_iter()
-            .map(|(reason, rules)| NotChecked { reason, rules })
-            .collect();
+        checked.not_checked =
+            by_reason.into_iter().map(|(reason, rules)| NotChecked { reason, rules }).collect();
         checked
     }
 
@@ -137,18 +132,13 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
     findings.sort_by_key(|finding| (finding.start_ns, finding.rule.name));
     let (mut merged, mut index) = (Vec::<Finding>::new(), HashMap::new());
     for finding in findings {
-        let key = (
-            finding.rule.name,
-            finding.severity,
-            finding.sites[0].call,
-            finding.sites[0].location,
-        );
+        let key =
+            (finding.rule.name, finding.severity, finding.sites[0].call, finding.sites[0].location);
         match merged.get_mut(*index.entry(key).or_insert(usize::MAX)) {
             Some(first) => {
                 first.count = first.count.saturating_add(finding.count);
-                first.cost_ns = first
-                    .cost_ns
-                    .map(|cost| cost.saturating_add(finding.cost_ns.unwrap_or(0)));
+                first.cost_ns =
+                    first.cost_ns.map(|cost| cost.saturating_add(finding.cost_ns.unwrap_or(0)));
             }
             None => {
                 index.insert(key, merged.len());
@@ -156,11 +146,7 @@ fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
             }
         }
     }
-    let cost = |finding: &Finding| {
-        finding
-            .cost_ns
-            .filter(|_| finding.severity == Severity::Advice)
-    };
+    let cost = |finding: &Finding| finding.cost_ns.filter(|_| finding.severity == Severity::Advice);
     merged.sort_by_key(|finding| Reverse((finding.severity, cost(finding))));
     merged
 }

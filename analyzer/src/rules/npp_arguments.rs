@@ -57,24 +57,17 @@ fn problems(call: &Shape, report: &mut dyn FnMut(&'static Rule, Severity, &dyn F
         return;
     };
     let name = |param: usize| &call.function.params[param].name;
-    if let Some((param, [width, height])) = npp
-        .size
-        .filter(|(_, size)| size.iter().any(|length| *length <= 0))
+    if let Some((param, [width, height])) =
+        npp.size.filter(|(_, size)| size.iter().any(|length| *length <= 0))
     {
-        let severity = if width.min(height) < 0 {
-            Error
-        } else {
-            Warning
-        };
+        let severity = if width.min(height) < 0 { Error } else { Warning };
         report(&NPP_SIZE, severity, &|| match name(param).as_str() {
             "nLength" => format!("`nLength` is {width}"),
             name => format!("`{name}` is {width} x {height}"),
         });
     }
     for operand in &npp.operands {
-        let Operand {
-            address, alignment, ..
-        } = *operand;
+        let Operand { address, alignment, .. } = *operand;
         let name = name(operand.param);
         if address == 0 && operand.is_required {
             report(&NPP_NULL_POINTER, Error, &|| format!("`{name}` is null"));
@@ -85,12 +78,7 @@ fn problems(call: &Shape, report: &mut dyn FnMut(&'static Rule, Severity, &dyn F
         }
         if let Some(rows) = operand.rows.filter(|rows| rows.is_overlapping()) {
             report(&NPP_STEP, Error, &|| {
-                let Rows {
-                    step,
-                    pixels,
-                    pixel_bytes,
-                    ..
-                } = rows;
+                let Rows { step, pixels, pixel_bytes, .. } = rows;
                 let guess = if step > 0 && step as u64 >= pixels {
                     "; it looks like a count of pixels"
                 } else {
@@ -121,9 +109,5 @@ impl Checker for NppArguments {
 
 /// NPP's successes are the surprise.
 pub fn with_status(call: &Call, problem: String) -> Note {
-    note(format!(
-        "{problem}; {} returned {}",
-        call.name(),
-        call.status_name()
-    ))
+    note(format!("{problem}; {} returned {}", call.name(), call.status_name()))
 }

@@ -55,11 +55,7 @@ impl Checker for NppMemory {
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         match call.effect() {
-            Effect::NppScratch {
-                operation,
-                size,
-                bytes,
-            } => {
+            Effect::NppScratch { operation, size, bytes } => {
                 let answers = self.asked.entry(operation.clone()).or_default();
                 answers.retain(|(old, ..)| old != size);
                 answers.insert(0, (*size, *bytes, call.mark));

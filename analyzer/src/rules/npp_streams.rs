@@ -49,9 +49,8 @@ impl Checker for NppStreams {
                 }
                 None => {}
             }
-        } else if let Some((stamp, queued)) = self
-            .last_global_work
-            .take_if(|(stamp, _)| Some(stamp.lane) != state.lane)
+        } else if let Some((stamp, queued)) =
+            self.last_global_work.take_if(|(stamp, _)| Some(stamp.lane) != state.lane)
             && !state.order.is_done(stamp)
         {
             found.report(&NPP_STREAM_SWITCH, call.mark, || {
@@ -76,15 +75,9 @@ impl NppStreams {
         }
         let counts = [
             ("nMultiProcessorCount", context.multiprocessors),
-            (
-                "nMaxThreadsPerMultiProcessor",
-                context.max_threads_per_multiprocessor,
-            ),
+            ("nMaxThreadsPerMultiProcessor", context.max_threads_per_multiprocessor),
             ("nMaxThreadsPerBlock", context.max_threads_per_block),
-            (
-                "nCudaDevAttrComputeCapabilityMajor",
-                context.compute_capability[0],
-            ),
+            ("nCudaDevAttrComputeCapabilityMajor", context.compute_capability[0]),
         ];
         let actual = |limit: Limit| Some(limit.read(&state.device(call)?.attributes)? as i64);
         let [major, minor] = context.compute_capability;
@@ -95,10 +88,7 @@ impl NppStreams {
         } else if let Some(current) = current.filter(|current| *current as i64 != context.device) {
             (
                 Warning,
-                format!(
-                    "is for device {}, and the current device is {current}",
-                    context.device
-                ),
+                format!("is for device {}, and the current device is {current}", context.device),
             )
         } else if let [Some(real_major), Some(real_minor)] = Limit::COMPUTE_CAPABILITY.map(actual)
             && [real_major, real_minor] != [major, minor]

@@ -37,29 +37,21 @@ impl Checker for Races {
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
-        let Some(lane) = state
-            .lane
-            .filter(|lane| !state.is_captured() && !state.order.is_gated(*lane))
+        let Some(lane) =
+            state.lane.filter(|lane| !state.is_captured() && !state.order.is_gated(*lane))
         else {
             return;
         };
         let is_unordered = |access: &&Access| !state.order.precedes(access.stamp, lane);
-        let queue = if call.api() == Api::OpenCl {
-            "queue"
-        } else {
-            "stream"
-        };
+        let queue = if call.api() == Api::OpenCl { "queue" } else { "stream" };
         if let Effect::Free { memory, .. } = call.effect()
             && let Some((_, held)) = state.heap.find(*memory, call)
             && let Some(access) = held.accesses.iter().rfind(is_unordered)
         {
             found.report(&EARLY_FREE, call.mark, || {
-                note(format!(
-                    "{} is freed while another stream may still use it",
-                    held.title()
-                ))
-                .with(access.mark, "used here")
-                .with(held.created, "allocated here")
+                note(format!("{} is freed while another stream may still use it", held.title()))
+                    .with(access.mark, "used here")
+                    .with(held.created, "allocated here")
             });
         }
         for (used, held) in state.live_uses() {
@@ -71,11 +63,7 @@ impl Checker for Races {
                 .find(|access| conflicts(access, used, held))
             {
                 found.report(&UNORDERED_ACCESS, call.mark, || {
-                    let verb = if access.mode == Mode::Reads {
-                        "reading"
-                    } else {
-                        "writing"
-                    };
+                    let verb = if access.mode == Mode::Reads { "reading" } else { "writing" };
                     note(format!(
                         "{} is {}, which another {queue} may still be {verb}",
                         used.title(call),

@@ -7,11 +7,7 @@ use crate::state::Shape;
 pub static FAMILIES: &[Family] = &[
     Family {
         title: "Failed calls",
-        rules: &[
-            &failures::FAILED_CALL,
-            &faults::DEVICE_FAULT,
-            &failures::UNFINISHED_CALL,
-        ],
+        rules: &[&failures::FAILED_CALL, &faults::DEVICE_FAULT, &failures::UNFINISHED_CALL],
     },
     Family {
         title: "Textures",
@@ -121,10 +117,7 @@ pub struct Entry {
 }
 
 const fn entry<C: Checker + Default + 'static>() -> Entry {
-    Entry {
-        wants: C::wants,
-        new: || Box::<C>::default(),
-    }
+    Entry { wants: C::wants, new: || Box::<C>::default() }
 }
 
 /// The checkers that still see CUDA calls after a fault: the first.

@@ -92,13 +92,7 @@ const ADDED: [((u32, u32), &[&str]); 6] = [
             "EnqueueSVMMigrateMem",
         ],
     ),
-    (
-        (2, 2),
-        &[
-            "SetProgramReleaseCallback",
-            "SetProgramSpecializationConstant",
-        ],
-    ),
+    ((2, 2), &["SetProgramReleaseCallback", "SetProgramSpecializationConstant"]),
     (
         (3, 0),
         &[
@@ -111,10 +105,7 @@ const ADDED: [((u32, u32), &[&str]); 6] = [
 
 fn added_in(call: &Shape) -> Option<(u32, u32)> {
     let name = call.function.name.strip_prefix("cl")?;
-    ADDED
-        .iter()
-        .find(|(_, names)| names.contains(&name))
-        .map(|(version, _)| *version)
+    ADDED.iter().find(|(_, names)| names.contains(&name)).map(|(version, _)| *version)
 }
 
 /// Of "OpenCL 1.2 Vendor 7".
@@ -149,28 +140,19 @@ impl Checker for Releases {
                 majors(Api::Npp).find(|npp| majors(Api::Cudart).all(|runtime| runtime != *npp));
             if let (Some(npp), Some(runtime)) = (stray, majors(Api::Cudart).max()) {
                 found.report(&NPP_VERSION, call.mark, || {
-                    note(format!(
-                        "NPP {npp} is used with the runtime of CUDA {runtime}"
-                    ))
+                    note(format!("NPP {npp} is used with the runtime of CUDA {runtime}"))
                 });
                 // The call may well have faults of its own.
                 found.explained = None;
             }
         } else if !*self.cleared.at(call.mark) {
-            let newest = environment
-                .facts
-                .iter()
-                .filter_map(|fact| platform_version(fact))
-                .max();
+            let newest = environment.facts.iter().filter_map(|fact| platform_version(fact)).max();
             match (added_in(call), newest) {
                 (Some(needed), Some((offered, name))) if needed > offered => {
                     let [needed, offered] =
                         [needed, offered].map(|(major, minor)| format!("OpenCL {major}.{minor}"));
                     found.report(&OPENCL_VERSION, call.mark, || {
-                        note(format!(
-                            "{} needs {needed}, and {name} has {offered}",
-                            call.name()
-                        ))
+                        note(format!("{} needs {needed}, and {name} has {offered}", call.name()))
                     });
                 }
                 _ => *self.cleared.at(call.mark) = true,

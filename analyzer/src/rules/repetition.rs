@@ -66,10 +66,7 @@ fn is_code(kind: ObjectKind) -> bool {
 }
 
 fn is_slow(kind: MemoryKind) -> bool {
-    !matches!(
-        kind,
-        MemoryKind::StreamOrdered | MemoryKind::SubBuffer | MemoryKind::Imported
-    )
+    !matches!(kind, MemoryKind::StreamOrdered | MemoryKind::SubBuffer | MemoryKind::Imported)
 }
 
 impl Checker for Repetition {
@@ -82,10 +79,9 @@ impl Checker for Repetition {
                 Effect::Release(object) => {
                     is_code(object.kind) || object.kind == ObjectKind::ClMemory
                 }
-                effect => matches!(
-                    effect,
-                    Effect::Build { .. } | Effect::Query(Query::DeviceProperties)
-                ),
+                effect => {
+                    matches!(effect, Effect::Build { .. } | Effect::Query(Query::DeviceProperties))
+                }
             }
     }
 
@@ -105,10 +101,9 @@ impl Checker for Repetition {
                     self.builds.at(built).discard(call);
                 }
             }
-            Effect::Create(creation) => creation
-                .handles
-                .iter()
-                .for_each(|module| self.build(call, *module, &[])),
+            Effect::Create(creation) => {
+                creation.handles.iter().for_each(|module| self.build(call, *module, &[]))
+            }
             Effect::Build { program } => match state
                 .objects
                 .get(ObjectKind::ClProgram, *program, call)
@@ -122,26 +117,16 @@ impl Checker for Repetition {
     }
 
     fn finish(&mut self, _: &State, _: &[Origin], found: &mut Found) {
-        for churn in self
-            .allocations
-            .iter()
-            .filter(|churn| churn.renewals + 1 >= OFTEN)
-        {
-            let message = format!(
-                "memory is allocated here {} times, and freed in between",
-                churn.all.count
-            );
+        for churn in self.allocations.iter().filter(|churn| churn.renewals + 1 >= OFTEN) {
+            let message =
+                format!("memory is allocated here {} times, and freed in between", churn.all.count);
             churn.all.report(
                 &ALLOCATION_IN_LOOP,
                 note(message).with(churn.discarded, "freed here"),
                 found,
             );
         }
-        for churn in self
-            .builds
-            .iter()
-            .filter(|churn| churn.renewals + 1 >= OFTEN_BUILT)
-        {
+        for churn in self.builds.iter().filter(|churn| churn.renewals + 1 >= OFTEN_BUILT) {
             let message = format!(
                 "device code is built here {} times, and discarded in between",
                 churn.all.count
@@ -155,10 +140,7 @@ impl Checker for Repetition {
         for queries in self.queries.iter().filter(|queries| queries.count >= OFTEN) {
             queries.report(
                 &QUERY_IN_LOOP,
-                note(format!(
-                    "the device's properties are read here {} times",
-                    queries.count
-                )),
+                note(format!("the device's properties are read here {} times", queries.count)),
                 found,
             );
         }
@@ -167,10 +149,8 @@ impl Checker for Repetition {
 
 impl Repetition {
     fn free(&mut self, call: &Call, memory: Memory, state: &State) {
-        if let Some((_, held)) = state
-            .heap
-            .find(memory, call)
-            .filter(|(_, held)| held.references == 1)
+        if let Some((_, held)) =
+            state.heap.find(memory, call).filter(|(_, held)| held.references == 1)
         {
             self.allocations.at(held.created).discard(call);
         }

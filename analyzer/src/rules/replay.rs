@@ -47,10 +47,8 @@ impl<'a> Job<'a> {
     pub fn run(self, deadline: Option<Instant>, progress: &Progress) -> Option<Replayed<'a>> {
         let (_, member) = self.member;
         let mut state = State::new(Environment::new(&member.trace, self.process)?);
-        let mut checkers: Vec<Box<dyn Checker>> = registry::CHECKERS
-            .iter()
-            .map(|checker| (checker.new)())
-            .collect();
+        let mut checkers: Vec<Box<dyn Checker>> =
+            registry::CHECKERS.iter().map(|checker| (checker.new)()).collect();
         let (mut found, mut calls) = (Found::default(), 0);
         let preparer = Mutex::new(Preparer::new(member));
         let is_over = || {
@@ -60,11 +58,7 @@ impl<'a> Job<'a> {
             self.calls.iter().copied(),
             |block, spans| {
                 progress.step();
-                prepare(
-                    &mut preparer.lock().expect("only one thread prepares"),
-                    block,
-                    spans,
-                )
+                prepare(&mut preparer.lock().expect("only one thread prepares"), block, spans)
             },
             |chunk, span, _| {
                 calls += 1;
@@ -90,9 +84,7 @@ impl<'a> Job<'a> {
             },
         );
         let origins = preparer.into_inner().ok()?.origins;
-        let uses_cuda = origins
-            .iter()
-            .any(|origin| origin.function.api != Api::OpenCl);
+        let uses_cuda = origins.iter().any(|origin| origin.function.api != Api::OpenCl);
         let coverage = Coverage::of(member, self.process, uses_cuda, walked.is_err());
         found.has_whole_run = coverage.lacks(Needs::WholeRun).is_none();
         for checker in &mut checkers {
@@ -101,15 +93,9 @@ impl<'a> Job<'a> {
         if walked.is_ok() {
             utilization::check(&self.device_work, state.first_work, &mut found);
         }
-        found
-            .groups
-            .retain(|group| coverage.lacks(group.rule.needs).is_none());
+        found.groups.retain(|group| coverage.lacks(group.rule.needs).is_none());
         Some(Replayed {
-            findings: found
-                .groups
-                .into_iter()
-                .map(|group| self.finding(group, &origins))
-                .collect(),
+            findings: found.groups.into_iter().map(|group| self.finding(group, &origins)).collect(),
             coverage,
             calls,
             is_cut_short: walked.is_err(),
@@ -133,11 +119,7 @@ impl<'a> Job<'a> {
             message: group.note.message,
             count: group.count,
             cost_ns: group.cost_ns,
-            sites: [(group.first, "")]
-                .into_iter()
-                .chain(group.note.related)
-                .map(site)
-                .collect(),
+            sites: [(group.first, "")].into_iter().chain(group.note.related).map(site).collect(),
             member: index,
             pid: member.trace.pid(self.process),
             tid: group.first.tid,

@@ -107,9 +107,6 @@ pub struct Checked<'a> {
 
 impl Checked<'_> {
     pub fn count(&self, severity: Severity) -> u64 {
-        self.findings
-            .iter()
-            .filter(|finding| finding.severity == severity)
-            .count() as u64
+        self.findings.iter().filter(|finding| finding.severity == severity).count() as u64
     }
 }

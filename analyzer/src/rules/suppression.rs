@@ -15,10 +15,7 @@ pub struct Suppression {
 
 impl Suppression {
     pub fn of(rule: &'static Rule) -> Self {
-        Suppression {
-            rules: vec![rule],
-            ..Suppression::default()
-        }
+        Suppression { rules: vec![rule], ..Suppression::default() }
     }
 
     pub fn hides(&self, finding: &Finding) -> bool {
@@ -28,11 +25,7 @@ impl Suppression {
             let callers = frames().filter_map(|frame| frame.function);
             let mut names = callers
                 .flat_map(|name| {
-                    [
-                        name,
-                        crate::sites::without_parameters(name),
-                        crate::sites::base_name(name),
-                    ]
+                    [name, crate::sites::without_parameters(name), crate::sites::base_name(name)]
                 })
                 .chain([site.call]);
             names.any(|name| Filter::matches(pattern, name))
@@ -44,9 +37,7 @@ impl Suppression {
             })
         };
         let is_file = |pattern: &String| {
-            frames()
-                .filter_map(|frame| frame.file)
-                .any(|file| fits_path(pattern, file))
+            frames().filter_map(|frame| frame.file).any(|file| fits_path(pattern, file))
         };
         fits(&self.rules, |rule| rule.name == finding.rule.name)
             && fits(&self.functions, is_function)
@@ -63,7 +54,5 @@ fn fits<T>(items: &[T], is_match: impl Fn(&T) -> bool) -> bool {
 fn fits_path(pattern: &str, path: &str) -> bool {
     let pattern = pattern.trim_start_matches("./");
     let rest = if pattern.ends_with('/') { "*" } else { "" };
-    ["", "*/"]
-        .iter()
-        .any(|start| Filter::matches(&format!("{start}{pattern}{rest}"), path))
+    ["", "*/"].iter().any(|start| Filter::matches(&format!("{start}{pattern}{rest}"), path))
 }

@@ -104,9 +104,7 @@ fn alignment(call: &Call, texture: &Texture, state: &State, found: &mut Found) {
         && pitch % alignment != 0
     {
         found.report(&TEXTURE_PITCH, call.mark, || {
-            note(format!(
-                "the pitch of {pitch} bytes is not a multiple of {alignment}"
-            ))
+            note(format!("the pitch of {pitch} bytes is not a multiple of {alignment}"))
         });
     }
 }
@@ -116,43 +114,27 @@ fn format(call: &Call, texture: &Texture, state: &State, found: &mut Found) {
         return;
     };
     let widened = Channels {
-        bits: given.bits.map(|bits| {
-            if given.kind == FLOAT && bits == 16 {
-                32
-            } else {
-                bits
-            }
-        }),
+        bits: given.bits.map(|bits| if given.kind == FLOAT && bits == 16 { 32 } else { bits }),
         ..given
     };
     let declared = texture
         .declared
         .filter(|declared| declared.bytes() > 0 && ![given, widened].contains(declared));
     let array = state.live_uses().find_map(|(_, held)| {
-        Some((
-            held.allocation.channels.filter(|own| *own != given)?,
-            held.created,
-        ))
+        Some((held.allocation.channels.filter(|own| *own != given)?, held.created))
     });
     let (owner, other, allocated) = match (declared, array) {
         (_, Some((channels, created))) => ("array", channels, Some(created)),
         (Some(declared), _) => ("reference", declared, None),
         _ => return,
     };
-    let message = format!(
-        "the texture is bound as {}, and the {owner} holds {}",
-        title(given),
-        title(other)
-    );
-    found.report(&TEXTURE_FORMAT, call.mark, || {
-        note(message).with(allocated, "allocated here")
-    });
+    let message =
+        format!("the texture is bound as {}, and the {owner} holds {}", title(given), title(other));
+    found.report(&TEXTURE_FORMAT, call.mark, || note(message).with(allocated, "allocated here"));
 }
 
 fn title(channels: Channels) -> String {
     let count = channels.bits.iter().filter(|bits| **bits > 0).count();
-    let kind = ["signed", "unsigned", "float"]
-        .get(usize::from(channels.kind))
-        .unwrap_or(&"other");
+    let kind = ["signed", "unsigned", "float"].get(usize::from(channels.kind)).unwrap_or(&"other");
     format!("{count} x {}-bit {kind}", channels.bits[0])
 }

@@ -60,16 +60,11 @@ impl Checker for TextureLaunches {
         match call.effect() {
             Effect::BindTexture(texture) => self.bind(call, texture, state, found),
             _ if self.watches.is_empty() => {}
-            Effect::UnbindTexture(reference) => self
-                .watches
-                .remove(reference)
-                .iter()
-                .for_each(|watch| watch.close(found)),
+            Effect::UnbindTexture(reference) => {
+                self.watches.remove(reference).iter().for_each(|watch| watch.close(found))
+            }
             Effect::Launch(_) => self.launch(call, found),
-            _ => self
-                .watches
-                .values_mut()
-                .for_each(|watch| watch.offset = None),
+            _ => self.watches.values_mut().for_each(|watch| watch.offset = None),
         }
     }
 
@@ -114,18 +109,12 @@ impl TextureLaunches {
                 call.kernel_title()
             );
             found.report(&TEXTURE_REBOUND, other, || {
-                note(message)
-                    .with(own, "first bound here")
-                    .with(call.mark, "launched here")
+                note(message).with(own, "first bound here").with(call.mark, "launched here")
             });
         }
         let arguments = call.member.kernel_arguments(&call.template());
-        let is_hidden = call
-            .kernel
-            .is_none_or(|kernel| kernel.params.len() != arguments.len())
-            || arguments
-                .iter()
-                .any(|argument| argument.bytes > 8 * argument.words.len());
+        let is_hidden = call.kernel.is_none_or(|kernel| kernel.params.len() != arguments.len())
+            || arguments.iter().any(|argument| argument.bytes > 8 * argument.words.len());
         let words = || arguments.iter().flat_map(|argument| argument.words);
         for watch in self.watches.values_mut() {
             watch.launched.get_or_insert(call.mark);

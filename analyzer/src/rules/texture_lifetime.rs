@@ -50,13 +50,7 @@ impl Checker for TextureLifetime {
                 *reader = (binding.bound, launch.function);
             }
             if reader.1 == launch.function {
-                check_memory(
-                    call,
-                    state,
-                    binding.memory,
-                    (binding.bound, "bound here"),
-                    found,
-                );
+                check_memory(call, state, binding.memory, (binding.bound, "bound here"), found);
             }
         }
         for word in call.words.iter().filter(|word| word.ty == WordType::Handle) {

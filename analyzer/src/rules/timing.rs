@@ -53,11 +53,8 @@ impl Checker for Timing {
         let is_refused = call.template().status() != 0;
         reads.refused = is_refused.then_some(point.stamp);
         if reads.early.count == 0 {
-            let outcome = if is_refused {
-                "no time was written"
-            } else {
-                "it had finished only by chance"
-            };
+            let outcome =
+                if is_refused { "no time was written" } else { "it had finished only by chance" };
             reads.message = format!("nothing has waited for event {handle:#x}, and {outcome}");
             reads.recorded = *recorded;
         }
@@ -65,15 +62,9 @@ impl Checker for Timing {
     }
 
     fn finish(&mut self, _: &State, _: &[Origin], found: &mut Found) {
-        for reads in self
-            .0
-            .iter()
-            .filter(|reads| reads.early.count > 0 && !reads.polls)
-        {
+        for reads in self.0.iter().filter(|reads| reads.early.count > 0 && !reads.polls) {
             let describe = || note(&reads.message).with(reads.recorded, "queued here");
-            found
-                .report(&EARLY_TIMING, reads.early.first, describe)
-                .count = reads.early.count;
+            found.report(&EARLY_TIMING, reads.early.first, describe).count = reads.early.count;
         }
     }
 }

@@ -21,20 +21,13 @@ pub struct UseAfterFree;
 /// The objects that a call names, but for memory.
 fn objects(call: &Shape, mut each: impl FnMut(ObjectKind, u64)) {
     use ObjectKind::*;
-    let event = if call.api() == Api::OpenCl {
-        ClEvent
-    } else {
-        Event
-    };
+    let event = if call.api() == Api::OpenCl { ClEvent } else { Event };
     match call.meaning.queue {
         Some(Queue::Stream(stream)) => each(Stream, stream),
         Some(Queue::OpenCl(queue)) => each(ClQueue, queue),
         _ => {}
     }
-    call.meaning
-        .waits_for
-        .iter()
-        .for_each(|handle| each(event, *handle));
+    call.meaning.waits_for.iter().for_each(|handle| each(event, *handle));
     match call.effect() {
         Effect::Launch(launch) if call.api() == Api::OpenCl => each(ClKernel, launch.function),
         Effect::LaunchGraph(graph) => each(GraphExec, *graph),
@@ -44,15 +37,11 @@ fn objects(call: &Shape, mut each: impl FnMut(ObjectKind, u64)) {
         Effect::RecordEvent(handle) | Effect::WaitEvent(handle) | Effect::Callback(handle) => {
             each(event, *handle)
         }
-        Effect::ReadTimes(events) => events
-            .iter()
-            .flatten()
-            .for_each(|handle| each(event, *handle)),
+        Effect::ReadTimes(events) => {
+            events.iter().flatten().for_each(|handle| each(event, *handle))
+        }
         Effect::Synchronize(Scope::Events(events))
-        | Effect::Poll {
-            scope: Scope::Events(events),
-            ..
-        } => {
+        | Effect::Poll { scope: Scope::Events(events), .. } => {
             events.iter().for_each(|handle| each(event, *handle));
         }
         Effect::Create(creation) => {
@@ -83,11 +72,8 @@ impl Checker for UseAfterFree {
                 && matches!(call.effect(), Effect::Copy(_))
                 && used.region.side != Some(Side::Device)
                 && call.meaning.succeeded;
-            let severity = if used.is_kernels() && call.api() != Api::OpenCl {
-                Warning
-            } else {
-                Error
-            };
+            let severity =
+                if used.is_kernels() && call.api() != Api::OpenCl { Warning } else { Error };
             if !may_be_hosts {
                 found.report_as(&USE_AFTER_FREE, severity, call.mark, || {
                     freed(used.title(call), held)
@@ -95,10 +81,9 @@ impl Checker for UseAfterFree {
             }
         }
         let named = match *call.effect() {
-            Effect::Retain(Object {
-                kind: ObjectKind::ClMemory,
-                handle,
-            }) => Some(Memory::Object(handle)),
+            Effect::Retain(Object { kind: ObjectKind::ClMemory, handle }) => {
+                Some(Memory::Object(handle))
+            }
             Effect::Unmap { memory, .. } => Some(memory),
             Effect::SetArgument { value, .. } if !call.meaning.succeeded => state
                 .argument_memory(value, call)
@@ -118,12 +103,9 @@ impl Checker for UseAfterFree {
                 && let Some(released) = object.released
             {
                 found.report(&USE_AFTER_FREE, call.mark, || {
-                    note(format!(
-                        "{} {handle:#x} is used after its release",
-                        kind.title()
-                    ))
-                    .with(released, "released here")
-                    .with(object.created, "created here")
+                    note(format!("{} {handle:#x} is used after its release", kind.title()))
+                        .with(released, "released here")
+                        .with(object.created, "created here")
                 });
             }
         });

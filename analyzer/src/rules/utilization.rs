@@ -62,10 +62,7 @@ impl Checker for Waits {
         use Effect::*;
         call.meaning.succeeded
             && (call.is_work()
-                || matches!(
-                    call.effect(),
-                    Synchronize(_) | Allocate(_) | Create(_) | Build { .. }
-                ))
+                || matches!(call.effect(), Synchronize(_) | Allocate(_) | Create(_) | Build { .. }))
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
@@ -117,11 +114,8 @@ impl Waits {
         let run = std::mem::take(&mut self.run);
         if run.count >= LONG_RUN {
             let describe = || {
-                note(format!(
-                    "the host waits after each of {} launches in a row",
-                    run.count
-                ))
-                .with(self.launch, "launched here")
+                note(format!("the host waits after each of {} launches in a row", run.count))
+                    .with(self.launch, "launched here")
             };
             let group = found.report(&SYNC_EVERY_LAUNCH, run.first, describe);
             group.count += run.count - 1;
@@ -132,10 +126,7 @@ impl Waits {
 
 /// Of all the process's devices together.
 pub fn check(device_work: &[Block], first_work: Option<Mark>, found: &mut Found) {
-    let count: u64 = device_work
-        .iter()
-        .map(|block| u64::from(block.chunk.summary.count))
-        .sum();
+    let count: u64 = device_work.iter().map(|block| u64::from(block.chunk.summary.count)).sum();
     let Some(first) = first_work.filter(|_| count >= ENOUGH_WORK) else {
         return;
     };
@@ -157,8 +148,6 @@ pub fn check(device_work: &[Block], first_work: Option<Mark>, found: &mut Found)
             "from this first work on, the device was busy for {percent:.1}% of {} ms",
             whole_ns / 1_000_000
         );
-        found
-            .report(&LOW_UTILIZATION, first, || note(message))
-            .costs(whole_ns - busy_ns);
+        found.report(&LOW_UTILIZATION, first, || note(message)).costs(whole_ns - busy_ns);
     }
 }

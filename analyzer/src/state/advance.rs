@@ -9,11 +9,7 @@ const MAX_ACCESSES: usize = 8;
 
 impl Call<'_, '_> {
     pub fn event_kind(&self) -> ObjectKind {
-        if self.api() == Api::OpenCl {
-            ObjectKind::ClEvent
-        } else {
-            ObjectKind::Event
-        }
+        if self.api() == Api::OpenCl { ObjectKind::ClEvent } else { ObjectKind::Event }
     }
 
     /// The events that its queue is to wait for.
@@ -34,10 +30,7 @@ impl State<'_> {
         for event in call.awaited() {
             match self.objects.get(call.event_kind(), *event, call) {
                 Some(event) if event.detail != Detail::ForeignEvent => {
-                    event
-                        .point
-                        .iter()
-                        .for_each(|(point, _)| self.order.wait(lane, point));
+                    event.point.iter().for_each(|(point, _)| self.order.wait(lane, point));
                 }
                 _ => self.order.gate(lane),
             }
@@ -46,14 +39,9 @@ impl State<'_> {
 
     pub(super) fn advance(&mut self, call: &Call) {
         match (call.effect(), self.lane) {
-            (
-                Effect::Synchronize(scope)
-                | Effect::Poll {
-                    scope,
-                    is_done: true,
-                },
-                _,
-            ) => self.observe(scope, call),
+            (Effect::Synchronize(scope) | Effect::Poll { scope, is_done: true }, _) => {
+                self.observe(scope, call)
+            }
             (Effect::Reset, _) => self.observe(&Scope::Device, call),
             // What a callback tells the host is out of sight, so it is taken to know at once.
             (Effect::Callback(event), _) => self.finish_events(&[*event], call),
@@ -77,10 +65,7 @@ impl State<'_> {
                 self.objects.get_mut(ObjectKind::Event, *event, call)
             }
             (_, Some(handle)) => {
-                let event = Object {
-                    kind: ObjectKind::ClEvent,
-                    handle,
-                };
+                let event = Object { kind: ObjectKind::ClEvent, handle };
                 Some(self.objects.create(event, Detail::None, call, self.work))
             }
             _ => None,
@@ -127,17 +112,11 @@ impl State<'_> {
             let is_replaced = |old: &Access| {
                 old.stamp.lane == stamp.lane && old.mode == mode && old.bytes == bytes
             };
-            held.accesses
-                .retain(|old| !is_replaced(old) && !self.order.is_done(old.stamp));
+            held.accesses.retain(|old| !is_replaced(old) && !self.order.is_done(old.stamp));
             if held.accesses.len() == MAX_ACCESSES {
                 held.accesses.remove(0);
             }
-            held.accesses.push(Access {
-                stamp,
-                mark: call.mark,
-                mode,
-                bytes,
-            });
+            held.accesses.push(Access { stamp, mark: call.mark, mode, bytes });
         }
     }
 
@@ -155,10 +134,7 @@ impl State<'_> {
         for event in events {
             match self.objects.get(call.event_kind(), *event, call) {
                 Some(event) if event.detail != Detail::ForeignEvent => {
-                    event
-                        .point
-                        .iter()
-                        .for_each(|(point, _)| self.order.finish(point));
+                    event.point.iter().for_each(|(point, _)| self.order.finish(point));
                 }
                 // It may stand for anything.
                 _ => self.order.synchronize_all(),

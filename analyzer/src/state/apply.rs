@@ -29,34 +29,19 @@ impl State<'_> {
         match call.effect() {
             Effect::Allocate(allocation) if allocation.memory.id() != 0 => {
                 // A graph's memory comes and goes with each of its launches.
-                let kind = if self.is_captured() {
-                    MemoryKind::Imported
-                } else {
-                    allocation.kind
-                };
-                self.heap.allocate(
-                    Allocation {
-                        kind,
-                        ..**allocation
-                    },
-                    call,
-                    self.work,
-                );
+                let kind = if self.is_captured() { MemoryKind::Imported } else { allocation.kind };
+                self.heap.allocate(Allocation { kind, ..**allocation }, call, self.work);
             }
             Effect::Free { memory, .. } => self.free(*memory, call),
             Effect::Create(creation) => self.create(creation, call),
-            Effect::Retain(Object {
-                kind: ObjectKind::ClMemory,
-                handle,
-            }) => {
+            Effect::Retain(Object { kind: ObjectKind::ClMemory, handle }) => {
                 if let Some(held) = self.live_mut(Memory::Object(*handle), call) {
                     held.references += 1;
                 }
             }
-            Effect::Release(Object {
-                kind: ObjectKind::ClMemory,
-                handle,
-            }) => self.free(Memory::Object(*handle), call),
+            Effect::Release(Object { kind: ObjectKind::ClMemory, handle }) => {
+                self.free(Memory::Object(*handle), call)
+            }
             Effect::Retain(object) => {
                 if let Some(tracked) = self.objects.get_mut(object.kind, object.handle, call) {
                     tracked.references += u64::from(tracked.references > 0);
@@ -68,38 +53,25 @@ impl State<'_> {
                     held.maps.remove(0);
                     held.lost_maps = true;
                 }
-                held.maps.push(Mapped {
-                    mapping: **mapping,
-                    mark: call.mark,
-                });
+                held.maps.push(Mapped { mapping: **mapping, mark: call.mark });
             }),
-            Effect::Unmap { memory, pointer } => self.change_maps(*memory, call, |held| match held
-                .maps
-                .iter()
-                .rposition(|map| map.mapping.pointer == *pointer)
-            {
-                Some(index) => {
-                    held.maps.remove(index);
-                    held.last_unmap = Some((*pointer, call.mark));
-                }
-                None => held.is_mishandled = true,
-            }),
-            Effect::SetArgument {
-                kernel,
-                index,
-                value,
-            } if *index < MAX_ARGUMENTS => {
+            Effect::Unmap { memory, pointer } => {
+                self.change_maps(*memory, call, |held| {
+                    match held.maps.iter().rposition(|map| map.mapping.pointer == *pointer) {
+                        Some(index) => {
+                            held.maps.remove(index);
+                            held.last_unmap = Some((*pointer, call.mark));
+                        }
+                        None => held.is_mishandled = true,
+                    }
+                })
+            }
+            Effect::SetArgument { kernel, index, value } if *index < MAX_ARGUMENTS => {
                 self.set_argument(*kernel, *index as usize, *value, call);
             }
             Effect::BindTexture(texture) => {
                 let memory = self.uses.first().and_then(|used| used.slot);
-                self.bindings.insert(
-                    texture.handle,
-                    Binding {
-                        memory,
-                        bound: call.mark,
-                    },
-                );
+                self.bindings.insert(texture.handle, Binding { memory, bound: call.mark });
             }
             Effect::UnbindTexture(reference) => _ = self.bindings.remove(reference),
             Effect::SelectDevice(device) => {
@@ -114,13 +86,9 @@ impl State<'_> {
                 self.is_poisoned = false;
             }
             Effect::Query(Query::Handle(object)) => self.lend(*object, call),
-            Effect::Callback(event) => self.lend(
-                Object {
-                    kind: ObjectKind::ClEvent,
-                    handle: *event,
-                },
-                call,
-            ),
+            Effect::Callback(event) => {
+                self.lend(Object { kind: ObjectKind::ClEvent, handle: *event }, call)
+            }
             Effect::Query(Query::Address(address))
                 if self.live_mut(Memory::Pointer(*address), call).is_none() =>
             {
@@ -138,10 +106,8 @@ impl State<'_> {
     }
 
     fn change_maps(&mut self, memory: Memory, call: &Call, change: impl FnOnce(&mut Held)) {
-        if let Some((slot, _)) = self
-            .heap
-            .find(memory, call)
-            .filter(|(_, held)| held.freed.is_none())
+        if let Some((slot, _)) =
+            self.heap.find(memory, call).filter(|(_, held)| held.freed.is_none())
         {
             if let Some(held) = self.heap.get_mut(slot) {
                 change(held);
@@ -189,10 +155,9 @@ impl State<'_> {
     fn create(&mut self, creation: &Creation, call: &Call) {
         let kind = creation.kind;
         let arguments = match creation.detail {
-            Detail::CloneOf(source) => self
-                .objects
-                .get(kind, source, call)
-                .map(|source| source.arguments.clone()),
+            Detail::CloneOf(source) => {
+                self.objects.get(kind, source, call).map(|source| source.arguments.clone())
+            }
             _ => None,
         };
         for &handle in &creation.handles {

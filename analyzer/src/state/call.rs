@@ -62,15 +62,11 @@ impl Shape<'_> {
     }
 
     pub fn failed_with(&self, keys: &[&str]) -> bool {
-        self.failure
-            .as_ref()
-            .is_some_and(|failure| keys.contains(&failure.key.as_str()))
+        self.failure.as_ref().is_some_and(|failure| keys.contains(&failure.key.as_str()))
     }
 
     pub fn status_name(&self) -> &str {
-        self.failure
-            .as_ref()
-            .map_or("success", |failure| &failure.name)
+        self.failure.as_ref().map_or("success", |failure| &failure.name)
     }
 
     pub fn reports_fault(&self) -> bool {
@@ -88,16 +84,7 @@ impl Shape<'_> {
 
     /// Whether it only asks, as a program does to see what there is.
     pub fn is_probe(&self) -> bool {
-        let asks = [
-            "Get",
-            "Query",
-            "Can",
-            "Occupancy",
-            "Is",
-            "Peek",
-            "cuInit",
-            "Unload",
-        ];
+        let asks = ["Get", "Query", "Can", "Occupancy", "Is", "Peek", "cuInit", "Unload"];
         match self.effect() {
             Effect::Query(_)
             | Effect::Poll { .. }

@@ -9,16 +9,9 @@ pub struct Limit(&'static str);
 
 impl Limit {
     pub const THREADS: Limit = Limit("max_threads_per_block");
-    pub const BLOCK: [Limit; 3] = [
-        Limit("max_block_x"),
-        Limit("max_block_y"),
-        Limit("max_block_z"),
-    ];
-    pub const GRID: [Limit; 3] = [
-        Limit("max_grid_x"),
-        Limit("max_grid_y"),
-        Limit("max_grid_z"),
-    ];
+    pub const BLOCK: [Limit; 3] =
+        [Limit("max_block_x"), Limit("max_block_y"), Limit("max_block_z")];
+    pub const GRID: [Limit; 3] = [Limit("max_grid_x"), Limit("max_grid_y"), Limit("max_grid_z")];
     pub const SHARED_BYTES: Limit = Limit("max_shared_bytes_per_block");
     pub const SHARED_BYTES_OPT_IN: Limit = Limit("max_shared_bytes_per_block_optin");
     pub const TEXTURE_ALIGNMENT: Limit = Limit("texture_alignment");
@@ -69,21 +62,12 @@ impl<'a> Environment<'a> {
                 _ => {}
             }
         }
-        Some(Environment {
-            process: &process.identity,
-            trace,
-            facts,
-            devices,
-            libraries,
-        })
+        Some(Environment { process: &process.identity, trace, facts, devices, libraries })
     }
 
     pub fn devices(&self, api: Api) -> impl Iterator<Item = &'a Device> {
         let is_opencl = api == Api::OpenCl;
-        self.devices
-            .iter()
-            .copied()
-            .filter(move |device| (device.api == Api::OpenCl) == is_opencl)
+        self.devices.iter().copied().filter(move |device| (device.api == Api::OpenCl) == is_opencl)
     }
 
     /// Without an id, the only device that there is.
@@ -96,10 +80,7 @@ impl<'a> Environment<'a> {
     }
 
     pub fn releases(&self, api: Api) -> impl Iterator<Item = Release> {
-        let libraries = self
-            .libraries
-            .iter()
-            .filter(move |library| library.api == api);
+        let libraries = self.libraries.iter().filter(move |library| library.api == api);
         libraries.filter_map(|library| library.release)
     }
 }

@@ -57,22 +57,9 @@ pub struct Access {
 impl Held {
     /// "the 4096-byte buffer 0x55d0".
     pub fn title(&self) -> String {
-        let Allocation {
-            memory,
-            kind,
-            bytes,
-            ..
-        } = self.allocation;
-        let at = if matches!(memory, Memory::Pointer(_)) {
-            " at"
-        } else {
-            ""
-        };
-        let size = if bytes > 0 {
-            format!("{bytes}-byte ")
-        } else {
-            String::new()
-        };
+        let Allocation { memory, kind, bytes, .. } = self.allocation;
+        let at = if matches!(memory, Memory::Pointer(_)) { " at" } else { "" };
+        let size = if bytes > 0 { format!("{bytes}-byte ") } else { String::new() };
         format!("the {size}{}{at} {:#x}", kind.title(), memory.id())
     }
 }
@@ -117,10 +104,7 @@ impl Heap {
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Held> {
-        self.slots
-            .iter()
-            .filter_map(|(_, held)| held.as_ref())
-            .filter(|held| held.freed.is_none())
+        self.slots.iter().filter_map(|(_, held)| held.as_ref()).filter(|held| held.freed.is_none())
     }
 
     pub fn allocate(&mut self, allocation: Allocation, call: &Call, work: u64) {
@@ -150,10 +134,7 @@ impl Heap {
         });
         let (generation, place) = &mut self.slots[index as usize];
         *place = Some(held);
-        let slot = Slot {
-            index,
-            generation: *generation,
-        };
+        let slot = Slot { index, generation: *generation };
         self.by_name.insert(allocation.memory, slot);
         if let Memory::Pointer(address) = allocation.memory {
             self.by_address.insert(address, slot);
@@ -169,13 +150,7 @@ impl Heap {
         };
         let last = start.saturating_add(allocation.bytes.saturating_sub(1));
         while let Some((slot, held)) = self.below(last) {
-            if held
-                .allocation
-                .memory
-                .id()
-                .saturating_add(held.allocation.bytes.max(1))
-                <= start
-            {
+            if held.allocation.memory.id().saturating_add(held.allocation.bytes.max(1)) <= start {
                 break;
             }
             self.displace(slot);
@@ -212,9 +187,8 @@ impl Heap {
 
     /// To be called when an object gains or loses a map.
     pub fn tell_parent(&mut self, child: Slot) {
-        let Some((parent, is_mapped)) = self
-            .get(child)
-            .and_then(|held| Some((held.parent?, !held.maps.is_empty())))
+        let Some((parent, is_mapped)) =
+            self.get(child).and_then(|held| Some((held.parent?, !held.maps.is_empty())))
         else {
             return;
         };
@@ -245,10 +219,7 @@ impl Heap {
 
     /// Forgets all but OpenCL's.
     pub fn reset(&mut self) {
-        let names = self
-            .by_name
-            .iter()
-            .filter(|(memory, _)| !matches!(memory, Memory::Object(_)));
+        let names = self.by_name.iter().filter(|(memory, _)| !matches!(memory, Memory::Object(_)));
         for slot in names.map(|(_, slot)| *slot).collect::<Vec<_>>() {
             self.forget(slot);
         }

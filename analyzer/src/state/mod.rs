@@ -93,9 +93,7 @@ impl<'a> State<'a> {
 
     /// The uses of the call in hand that fall in a known allocation, freed or not.
     pub fn known_uses(&self) -> impl Iterator<Item = (&Use, &Held)> {
-        self.uses
-            .iter()
-            .filter_map(|used| Some((used, self.heap.get(used.slot?)?)))
+        self.uses.iter().filter_map(|used| Some((used, self.heap.get(used.slot?)?)))
     }
 
     pub fn live_uses(&self) -> impl Iterator<Item = (&Use, &Held)> {
@@ -104,7 +102,6 @@ impl<'a> State<'a> {
 
     /// Whether the call in hand adds to a graph instead of running.
     pub fn is_captured(&self) -> bool {
-        self.lane
-            .is_some_and(|lane| self.order.capture(lane).is_some())
+        self.lane.is_some_and(|lane| self.order.capture(lane).is_some())
     }
 }

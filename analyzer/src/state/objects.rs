@@ -52,10 +52,7 @@ impl Objects {
     }
 
     pub fn live(&self) -> impl Iterator<Item = (Object, &Tracked)> {
-        let live = self
-            .all
-            .iter()
-            .filter(|(_, tracked)| tracked.released.is_none());
+        let live = self.all.iter().filter(|(_, tracked)| tracked.released.is_none());
         live.map(|(object, tracked)| (*object, tracked))
     }
 
@@ -82,9 +79,8 @@ impl Objects {
     }
 
     pub fn release(&mut self, object: Object, call: &Call) {
-        let Some(tracked) = self
-            .get_mut(object.kind, object.handle, call)
-            .filter(|tracked| tracked.references > 0)
+        let Some(tracked) =
+            self.get_mut(object.kind, object.handle, call).filter(|tracked| tracked.references > 0)
         else {
             return;
         };
@@ -101,10 +97,7 @@ impl Objects {
         self.dead.push_back((object, call.mark));
         if self.dead.len() > REMEMBERED_DEAD
             && let Some((oldest, mark)) = self.dead.pop_front()
-            && self
-                .all
-                .get(&oldest)
-                .is_some_and(|tracked| tracked.released == Some(mark))
+            && self.all.get(&oldest).is_some_and(|tracked| tracked.released == Some(mark))
         {
             self.all.remove(&oldest);
         }

@@ -36,10 +36,7 @@ impl Clock {
             None => self.lanes.push(stamp),
         }
         if self.lanes.len() > MAX_CLOCK_LANES {
-            self.all = self
-                .lanes
-                .drain(..)
-                .fold(self.all, |all, stamp| all.max(stamp.tick));
+            self.all = self.lanes.drain(..).fold(self.all, |all, stamp| all.max(stamp.tick));
         }
     }
 
@@ -89,10 +86,7 @@ pub struct Order {
 impl Default for Order {
     fn default() -> Self {
         Order {
-            lanes: vec![Lane {
-                is_blocking: true,
-                ..Lane::default()
-            }],
+            lanes: vec![Lane { is_blocking: true, ..Lane::default() }],
             ids: FxHashMap::default(),
             tick: 0,
             done: Clock::default(),
@@ -119,10 +113,8 @@ impl Order {
         }
         let owner = if queue == Queue::PerThread { tid } else { 0 };
         *self.ids.entry((queue, owner)).or_insert_with(|| {
-            self.lanes.push(Lane {
-                is_blocking: !matches!(queue, Queue::OpenCl(_)),
-                ..Lane::default()
-            });
+            self.lanes
+                .push(Lane { is_blocking: !matches!(queue, Queue::OpenCl(_)), ..Lane::default() });
             LaneId(self.lanes.len() as u32 - 1)
         })
     }
@@ -145,19 +137,13 @@ impl Order {
             let (legacy, others) = self.lanes.split_at_mut(1);
             let before = &mut others[lane.0 as usize - 1].before;
             before.join(&legacy[0].before);
-            before.add(Stamp {
-                lane: LEGACY,
-                tick: legacy[0].last,
-            });
+            before.add(Stamp { lane: LEGACY, tick: legacy[0].last });
         }
     }
 
     pub fn enqueue(&mut self, lane: LaneId, is_work: bool) -> Stamp {
         self.tick += 1;
-        let stamp = Stamp {
-            lane,
-            tick: self.tick,
-        };
+        let stamp = Stamp { lane, tick: self.tick };
         let own = &mut self.lanes[lane.0 as usize];
         own.last = stamp.tick;
         if is_work && own.capture.is_none() {
@@ -176,10 +162,7 @@ impl Order {
     pub fn point(&self, lane: LaneId) -> Point {
         let own = self.at(lane);
         Point {
-            stamp: Stamp {
-                lane,
-                tick: own.last,
-            },
+            stamp: Stamp { lane, tick: own.last },
             before: own.before.clone(),
             capture: own.capture,
             is_gated: self.is_gated(lane),
@@ -187,9 +170,8 @@ impl Order {
     }
 
     pub fn wait(&mut self, lane: LaneId, point: &Point) {
-        if let Some(began) = point
-            .capture
-            .filter(|began| self.capture(point.stamp.lane) == Some(*began))
+        if let Some(began) =
+            point.capture.filter(|began| self.capture(point.stamp.lane) == Some(*began))
         {
             self.begin_capture(lane, began);
         }
@@ -213,10 +195,7 @@ impl Order {
 
     /// Whether nothing can be said of when the lane's commands run.
     pub fn is_gated(&self, lane: LaneId) -> bool {
-        !self.is_done(Stamp {
-            lane,
-            tick: self.at(lane).gate,
-        })
+        !self.is_done(Stamp { lane, tick: self.at(lane).gate })
     }
 
     pub fn finish(&mut self, point: &Point) {
@@ -257,18 +236,12 @@ impl Order {
         stamp.lane == lane
             || self.is_done(stamp)
             || self.covers_broadly(before, stamp)
-            || before
-                .lanes
-                .iter()
-                .any(|known| known.lane == stamp.lane && known.tick >= stamp.tick)
+            || before.lanes.iter().any(|known| known.lane == stamp.lane && known.tick >= stamp.tick)
     }
 
     /// What the next command of `lane` will be.
     pub fn next(&self, lane: LaneId) -> Stamp {
-        Stamp {
-            lane,
-            tick: self.tick + 1,
-        }
+        Stamp { lane, tick: self.tick + 1 }
     }
 
     pub fn has_blocking_work(&self) -> bool {
@@ -282,10 +255,7 @@ impl Order {
     /// To be called after the host has waited.
     pub fn settle(&mut self) {
         while let Some(&lane) = self.busy.last()
-            && self.is_done(Stamp {
-                lane,
-                tick: self.at(lane).last_work,
-            })
+            && self.is_done(Stamp { lane, tick: self.at(lane).last_work })
         {
             self.at_mut(lane).is_listed_busy = false;
             self.busy.pop();
@@ -310,10 +280,7 @@ impl Order {
     pub fn end_capture(&mut self, lane: LaneId) {
         let (ended, lanes) = (self.capture(lane), &mut self.lanes);
         self.capturing.retain(|lane| {
-            lanes[lane.0 as usize]
-                .capture
-                .take_if(|began| Some(*began) == ended)
-                .is_none()
+            lanes[lane.0 as usize].capture.take_if(|began| Some(*began) == ended).is_none()
         });
     }
 }

@@ -45,15 +45,11 @@ impl<'a> Preparer<'a> {
             return None;
         }
         let kernel = block.member.kernel(call);
-        let words = kernel
-            .filter(|_| function.api != Api::OpenCl)
-            .map(|kernel| {
-                let signature = self
-                    .signatures
-                    .entry(kernel.id)
-                    .or_insert_with(|| Signature::of(kernel));
-                signature.words(&block.member.kernel_arguments(call))
-            });
+        let words = kernel.filter(|_| function.api != Api::OpenCl).map(|kernel| {
+            let signature =
+                self.signatures.entry(kernel.id).or_insert_with(|| Signature::of(kernel));
+            signature.words(&block.member.kernel_arguments(call))
+        });
         Some(Shape {
             function,
             outcome: call.key.outcome,
@@ -70,10 +66,7 @@ impl<'a> Preparer<'a> {
 
     fn origin(&mut self, block: Block<'a>, function: &'a Function, call: &Template) -> u32 {
         self.key.clear();
-        self.key.extend([
-            call.key.subject.into(),
-            call.launch().map_or(0, |launch| launch.kernel),
-        ]);
+        self.key.extend([call.key.subject.into(), call.launch().map_or(0, |launch| launch.kernel)]);
         self.key.extend(call.stack());
         if let Some(number) = self.numbers.get(&self.key) {
             return *number;
@@ -94,8 +87,5 @@ fn failure(block: Block, function: &Function, call: &Template) -> Box<Failure> {
     let name = name.map_or_else(|| format!("status {}", call.status()), str::to_owned);
     let prefixes = ["cudaError", "CUDA_ERROR_", "CL_", "NPP_"];
     let bare = prefixes.iter().find_map(|prefix| name.strip_prefix(prefix));
-    Box::new(Failure {
-        key: bare.unwrap_or(&name).replace('_', "").to_lowercase(),
-        name,
-    })
+    Box::new(Failure { key: bare.unwrap_or(&name).replace('_', "").to_lowercase(), name })
 }

@@ -26,13 +26,7 @@ pub struct Signature(Vec<WordType>);
 impl Signature {
     pub fn of(kernel: &Kernel) -> Self {
         let types = parameters(&kernel.name).filter(|types| types.len() == kernel.params.len());
-        Signature(
-            types
-                .unwrap_or_default()
-                .into_iter()
-                .map(word_type)
-                .collect(),
-        )
+        Signature(types.unwrap_or_default().into_iter().map(word_type).collect())
     }
 
     /// Larger arguments are structs, whose unused fields often hold stale pointers.
@@ -71,11 +65,7 @@ fn parameters(name: &str) -> Option<Vec<&str>> {
 }
 
 fn word_type(name: &str) -> WordType {
-    match name
-        .trim_end_matches("restrict")
-        .trim_end()
-        .strip_suffix('*')
-    {
+    match name.trim_end_matches("restrict").trim_end().strip_suffix('*') {
         Some(target) if target.ends_with("const") => WordType::ConstPointer,
         Some(_) => WordType::Pointer,
         None if name == "unsigned long long" => WordType::Handle,
@@ -90,11 +80,7 @@ mod tests {
     #[test]
     fn parameters_are_split_outside_templates() {
         let name = "void (anonymous namespace)::f<a(b), 2>(float const*, pair<int, int>*, unsigned long long, unsigned long)";
-        let types: Vec<_> = parameters(name)
-            .unwrap()
-            .into_iter()
-            .map(word_type)
-            .collect();
+        let types: Vec<_> = parameters(name).unwrap().into_iter().map(word_type).collect();
         assert_eq!(types, [ConstPointer, Pointer, Handle, Other]);
         assert_eq!(parameters("plain"), None);
     }

@@ -73,11 +73,7 @@ impl State<'_> {
     pub fn look_up(&mut self, call: &Call) {
         self.uses.clear();
         self.lane = call.meaning.queue.map(|queue| {
-            let queue = if queue == Queue::NppGlobal {
-                self.npp_stream
-            } else {
-                queue
-            };
+            let queue = if queue == Queue::NppGlobal { self.npp_stream } else { queue };
             self.order.lane(queue, call.mark.tid)
         });
         self.await_events(call);
@@ -90,11 +86,7 @@ impl State<'_> {
                 self.add(call, **region, Mode::Writes, Role::Destination)
             }
             Effect::Map(mapping) => {
-                let mode = if mapping.writes {
-                    Mode::Writes
-                } else {
-                    Mode::Reads
-                };
+                let mode = if mapping.writes { Mode::Writes } else { Mode::Reads };
                 self.add(call, mapping.region, mode, Role::Mapped);
             }
             Effect::Allocate(allocation) => {
@@ -120,11 +112,7 @@ impl State<'_> {
                         }),
                         ..on_device(operand.address, operand.extent)
                     };
-                    let mode = if operand.is_written {
-                        Mode::Writes
-                    } else {
-                        Mode::Reads
-                    };
+                    let mode = if operand.is_written { Mode::Writes } else { Mode::Reads };
                     self.add(call, region, mode, Role::Operand(operand.param));
                 }
             }
@@ -132,11 +120,7 @@ impl State<'_> {
                 self.add_arguments(call, launch.function)
             }
             Effect::Launch(_) => {
-                for word in call
-                    .words
-                    .iter()
-                    .filter(|word| word.value >= LOWEST_ADDRESS)
-                {
+                for word in call.words.iter().filter(|word| word.value >= LOWEST_ADDRESS) {
                     let mode = match word.ty {
                         WordType::ConstPointer => Mode::Reads,
                         WordType::Pointer | WordType::Unknown => Mode::Either,
@@ -156,9 +140,7 @@ impl State<'_> {
 
     fn add(&mut self, call: &Call, region: Region, mode: Mode, role: Role) {
         let found = self.heap.find(region.memory, call);
-        let inside = found.map_or(0, |(_, held)| {
-            region.memory.id() - held.allocation.memory.id()
-        });
+        let inside = found.map_or(0, |(_, held)| region.memory.id() - held.allocation.memory.id());
         self.uses.push(Use {
             region,
             slot: found.map(|(slot, _)| slot),

@@ -32,19 +32,13 @@ impl Lane {
     pub fn of(block: Block, span: &Template) -> Lane {
         let (tid, depth) = (span.key.tid, span.key.depth);
         let kind = match block.work(span) {
-            Some(work) => LaneKind::Stream {
-                api: work.api,
-                device: work.device,
-                stream: work.stream,
-            },
+            Some(work) => {
+                LaneKind::Stream { api: work.api, device: work.device, stream: work.stream }
+            }
             None if block.track() == Track::Ranges => LaneKind::Ranges { tid, depth },
             None => LaneKind::Calls { tid, depth },
         };
-        Lane {
-            member: block.member.index,
-            process: block.chunk.summary.process,
-            kind,
-        }
+        Lane { member: block.member.index, process: block.chunk.summary.process, kind }
     }
 }
 
@@ -59,19 +53,10 @@ impl<'a> Digest<'a> {
     }
 
     pub fn new(block: Block<'a>, spans: &Spans, shift: u32, window: Range<u64>) -> Self {
-        let mut digest = Digest {
-            shift,
-            ..Digest::default()
-        };
+        let mut digest = Digest { shift, ..Digest::default() };
         let (mut lanes, mut names) = (FxHashMap::default(), FxHashMap::default());
         let mut known = vec![None; spans.templates().len()];
-        for &Span {
-            template,
-            start_ns,
-            duration_ns,
-            ..
-        } in &spans.spans
-        {
+        for &Span { template, start_ns, duration_ns, .. } in &spans.spans {
             let start_ns = block.member.offset_ns + start_ns;
             let last_ns = start_ns + duration_ns.saturating_sub(1);
             if start_ns >= window.end || last_ns < window.start {
@@ -79,18 +64,12 @@ impl<'a> Digest<'a> {
             }
             let (lane, name, errors) = *known[template as usize].get_or_insert_with(|| {
                 let span = spans.template(template);
-                let lane = *lanes
-                    .entry(Lane::of(block, &span))
-                    .or_insert_with_key(|lane| {
-                        digest.lanes.push((*lane, Vec::new()));
-                        digest.lanes.len() - 1
-                    });
+                let lane = *lanes.entry(Lane::of(block, &span)).or_insert_with_key(|lane| {
+                    digest.lanes.push((*lane, Vec::new()));
+                    digest.lanes.len() - 1
+                });
                 let next = names.len() as u32;
-                (
-                    lane,
-                    *names.entry(block.name(&span)).or_insert(next),
-                    block.failed(&span).into(),
-                )
+                (lane, *names.entry(block.name(&span)).or_insert(next), block.failed(&span).into())
             });
             let (buckets, place) = (&mut digest.lanes[lane].1, start_ns >> shift);
             match buckets.last_mut() {
@@ -117,10 +96,7 @@ impl<'a> Digest<'a> {
                 }),
             }
         }
-        digest
-            .lanes
-            .iter_mut()
-            .for_each(|(_, buckets)| buckets.shrink_to_fit());
+        digest.lanes.iter_mut().for_each(|(_, buckets)| buckets.shrink_to_fit());
         digest.names.resize(names.len(), "".into());
         for (name, index) in names {
             digest.names[index as usize] = name;

@@ -55,21 +55,13 @@ impl Grid {
     /// The finest grid of so many cells that shows all of `window`.
     pub fn covering(window: Range<u64>, cells: usize) -> Grid {
         let finest = shift_for(window.end.saturating_sub(window.start), cells);
-        let grid = |shift| Grid {
-            shift,
-            first: window.start >> shift,
-            cells,
-        };
+        let grid = |shift| Grid { shift, first: window.start >> shift, cells };
         let mut grids = (finest..63).map(grid);
-        grids
-            .find(|grid| grid.window().end >= window.end)
-            .unwrap_or(grid(63))
+        grids.find(|grid| grid.window().end >= window.end).unwrap_or(grid(63))
     }
 
     pub fn cell_start_ns(&self, cell: usize) -> u64 {
-        self.first
-            .saturating_add(cell as u64)
-            .saturating_mul(1 << self.shift)
+        self.first.saturating_add(cell as u64).saturating_mul(1 << self.shift)
     }
 
     pub fn window(&self) -> Range<u64> {
@@ -122,13 +114,11 @@ impl<'a> ZoomIndex<'a> {
     /// Digests every chunk. Meant for a background thread, while others sketch.
     pub fn build(&self, progress: &Progress) {
         progress.begin(self.chunks.len());
-        self.chunks
-            .par_iter()
-            .for_each_init(Spans::default, |spans, chunk| {
-                if progress.step() {
-                    self.digest(chunk, spans);
-                }
-            });
+        self.chunks.par_iter().for_each_init(Spans::default, |spans, chunk| {
+            if progress.step() {
+                self.digest(chunk, spans);
+            }
+        });
     }
 
     fn digest<'s>(
@@ -145,10 +135,7 @@ impl<'a> ZoomIndex<'a> {
     /// Those of the chunks digested so far.
     pub fn lanes(&self) -> BTreeSet<Lane> {
         let digests = self.chunks.iter().filter_map(|(_, digest)| digest.get());
-        digests
-            .flat_map(|digest| &digest.lanes)
-            .map(|(lane, _)| *lane)
-            .collect()
+        digests.flat_map(|digest| &digest.lanes).map(|(lane, _)| *lane).collect()
     }
 
     /// Reads what it must. Afterwards a sketch of about the same view is exact too.
@@ -163,28 +150,20 @@ impl<'a> ZoomIndex<'a> {
 
     fn draw(&self, grid: Grid, wanted: impl Fn(&Lane) -> bool, may_read: bool) -> Frame<'a> {
         let (window, mut scratch) = (grid.window(), Spans::default());
-        let mut frame = Frame {
-            lanes: BTreeMap::new(),
-            is_exact: true,
-        };
+        let mut frame = Frame { lanes: BTreeMap::new(), is_exact: true };
         for chunk @ (block, known) in &self.chunks {
             if block.start_ns() >= window.end || block.end_ns() < window.start {
                 continue;
             }
-            let Some(coarse) = known
-                .get()
-                .or_else(|| may_read.then(|| self.digest(chunk, &mut scratch)))
+            let Some(coarse) =
+                known.get().or_else(|| may_read.then(|| self.digest(chunk, &mut scratch)))
             else {
                 frame.is_exact = false;
                 continue;
             };
             let mut fine = None;
             if coarse.shift > grid.shift && coarse.lanes.iter().any(|(lane, _)| wanted(lane)) {
-                let spans = if may_read {
-                    self.cache.get(*block)
-                } else {
-                    self.cache.peek(*block)
-                };
+                let spans = if may_read { self.cache.get(*block) } else { self.cache.peek(*block) };
                 fine = spans.map(|spans| Digest::new(*block, &spans, grid.shift, window.clone()));
                 frame.is_exact &= fine.is_some();
             }
@@ -215,17 +194,10 @@ fn paint<'a>(
     bucket: &Bucket,
     names: &[Cow<'a, str>],
 ) {
-    let Bucket {
-        start_ns,
-        duration_ns,
-        ..
-    } = *bucket;
+    let Bucket { start_ns, duration_ns, .. } = *bucket;
     let (first, last) = (start_ns >> grid.shift, bucket.last_ns() >> grid.shift);
-    let places = (first.max(grid.first)..=last).zip(
-        cells
-            .iter_mut()
-            .skip(first.saturating_sub(grid.first) as usize),
-    );
+    let places = (first.max(grid.first)..=last)
+        .zip(cells.iter_mut().skip(first.saturating_sub(grid.first) as usize));
     for (place, cell) in places {
         if place == first {
             cell.count += u64::from(bucket.count);
@@ -244,11 +216,7 @@ fn paint<'a>(
         };
         if cell.longest.as_ref().is_none_or(is_longer) {
             cell.longest = Some((
-                Moment {
-                    block,
-                    start_ns,
-                    duration_ns,
-                },
+                Moment { block, start_ns, duration_ns },
                 names[bucket.name as usize].clone(),
             ));
         }

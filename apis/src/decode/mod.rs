@@ -32,9 +32,8 @@ pub fn decode<'a>(
 ) -> Decoded<'a> {
     let bytes: Vec<u8> = payload.iter().flat_map(|word| word.to_le_bytes()).collect();
     let mut cursor = Cursor(Some(&bytes));
-    let passed: Vec<_> = (function.params.iter())
-        .map(|param| cursor.take(catalog.size_of(param.ty)))
-        .collect();
+    let passed: Vec<_> =
+        (function.params.iter()).map(|param| cursor.take(catalog.size_of(param.ty))).collect();
     if !returned {
         cursor = Cursor(None);
     }
@@ -52,23 +51,11 @@ pub fn decode<'a>(
         params: &function.params,
         passed: &passed,
     };
-    let args = function
-        .params
-        .iter()
-        .zip(&passed)
-        .enumerate()
-        .map(|(index, (param, &bytes))| {
-            let is_status =
-                matches!(function.status, Status::Written(at) if usize::from(at) == index);
-            (
-                param.name.as_str(),
-                call.value(param, if is_status { status } else { bytes }),
-            )
-        });
-    Decoded {
-        args: Fields(args.collect()),
-        result: call.value(&function.result, result),
-    }
+    let args = function.params.iter().zip(&passed).enumerate().map(|(index, (param, &bytes))| {
+        let is_status = matches!(function.status, Status::Written(at) if usize::from(at) == index);
+        (param.name.as_str(), call.value(param, if is_status { status } else { bytes }))
+    });
+    Decoded { args: Fields(args.collect()), result: call.value(&function.result, result) }
 }
 
 /// The rest of a payload; `None` once a size was unknown or the payload ended early.
@@ -113,18 +100,9 @@ impl<'a> Call<'a, '_> {
                 let selector = self.reader.selector_of(pointee.element, self.params.len());
                 let selector = selector.and_then(|name| {
                     let index = self.params.iter().position(|param| param.name == name)?;
-                    self.reader
-                        .integer(self.params[index].ty, self.passed[index]?)
+                    self.reader.integer(self.params[index].ty, self.passed[index]?)
                 });
-                self.reader.pointee(
-                    pointee,
-                    Source {
-                        bytes,
-                        cut,
-                        address,
-                        selector,
-                    },
-                )
+                self.reader.pointee(pointee, Source { bytes, cut, address, selector })
             }
             (address, None) if pointee.direction == Direction::Out && !self.outputs_written => {
                 Value::Unwritten(address)

@@ -26,12 +26,7 @@ pub struct Source<'p> {
 
 impl<'p> Source<'p> {
     pub fn plain(bytes: &'p [u8]) -> Self {
-        Source {
-            bytes,
-            cut: false,
-            address: 0,
-            selector: None,
-        }
+        Source { bytes, cut: false, address: 0, selector: None }
     }
 
     fn first(self, size: u32) -> Self {
@@ -42,10 +37,7 @@ impl<'p> Source<'p> {
 
 impl<'a> Reader<'a> {
     pub fn new(catalog: &'a Catalog) -> Self {
-        Reader {
-            catalog,
-            steps_left: MAX_STEPS,
-        }
+        Reader { catalog, steps_left: MAX_STEPS }
     }
 
     fn spend(&mut self, steps: usize) -> Option<()> {
@@ -56,15 +48,12 @@ impl<'a> Reader<'a> {
 
     pub fn pointee(&mut self, pointee: Pointee, source: Source) -> Value<'a> {
         // A query's answer is counted in bytes but is one value.
-        let is_answer = matches!(
-            self.catalog.types.get(&pointee.element),
-            Some(Type::Choice { size: 1, .. })
-        );
+        let is_answer =
+            matches!(self.catalog.types.get(&pointee.element), Some(Type::Choice { size: 1, .. }));
         if is_answer || pointee.length == Length::One {
             self.value(pointee.element, source, 0)
         } else {
-            self.list(pointee.element, source, 0)
-                .unwrap_or(Value::Absent)
+            self.list(pointee.element, source, 0).unwrap_or(Value::Absent)
         }
     }
 
@@ -96,50 +85,25 @@ impl<'a> Reader<'a> {
         Some(match self.catalog.types.get(&ty)? {
             Type::Void | Type::Withheld => Value::Absent,
             Type::Char | Type::Byte => Value::Unsigned(unsigned(1)?),
-            &Type::Int {
-                size,
-                signed: false,
-            } => Value::Unsigned(unsigned(size)?),
+            &Type::Int { size, signed: false } => Value::Unsigned(unsigned(size)?),
             &Type::Int { size, signed: true } => Value::Signed(integer(source.bytes, size, true)?),
             Type::Float { size: 4 } => Value::F32(f32::from_bits(unsigned(4)? as u32)),
             &Type::Float { size } => Value::F64(f64::from_bits(unsigned(size)?)),
-            Type::Enum {
-                size,
-                signed,
-                values,
-                ..
-            } => {
+            Type::Enum { size, signed, values, .. } => {
                 self.spend(values.len())?;
                 let value = integer(source.bytes, *size, *signed)?;
                 let name = values.iter().find(|named| named.1 == value);
-                Value::Enum {
-                    value,
-                    name: name.map(|named| named.0.as_str()),
-                }
+                Value::Enum { value, name: name.map(|named| named.0.as_str()) }
             }
             Type::Flags { size, bits, .. } => {
                 self.spend(bits.len())?;
-                Value::Flags {
-                    value: unsigned(*size)?,
-                    bits,
-                }
+                Value::Flags { value: unsigned(*size)?, bits }
             }
-            Type::Handle { name } => Value::Handle {
-                value: unsigned(8)?,
-                kind: name,
-            },
-            &Type::Address {
-                space,
-                element_size,
-            } => Value::Address {
-                value: unsigned(8)?,
-                space,
-                element_size,
-            },
-            Type::Array {
-                element,
-                count: None,
-            } => self.list(*element, source, depth)?,
+            Type::Handle { name } => Value::Handle { value: unsigned(8)?, kind: name },
+            &Type::Address { space, element_size } => {
+                Value::Address { value: unsigned(8)?, space, element_size }
+            }
+            Type::Array { element, count: None } => self.list(*element, source, depth)?,
             Type::Array { element, .. } => {
                 self.list(*element, source.first(self.catalog.size_of(ty)?), depth)?
             }
@@ -179,10 +143,7 @@ impl<'a> Reader<'a> {
 
     fn bytes(&mut self, Source { bytes, cut, .. }: Source) -> Option<Value<'a>> {
         self.spend(bytes.len())?;
-        Some(Value::Bytes {
-            bytes: bytes.into(),
-            cut,
-        })
+        Some(Value::Bytes { bytes: bytes.into(), cut })
     }
 
     fn structure(
@@ -195,10 +156,9 @@ impl<'a> Reader<'a> {
         let (address, catalog) = (source.address.to_le_bytes(), self.catalog);
         let bytes_of = |field: &Field| match field.offset {
             Field::OWN_ADDRESS => Some(&address[..]),
-            offset => source
-                .bytes
-                .get(offset as usize..)?
-                .get(..catalog.size_of(field.ty)? as usize),
+            offset => {
+                source.bytes.get(offset as usize..)?.get(..catalog.size_of(field.ty)? as usize)
+            }
         };
         let mut values = Vec::with_capacity(fields.len());
         for field in fields {
@@ -207,14 +167,7 @@ impl<'a> Reader<'a> {
                 self.integer(selector.ty, bytes_of(selector)?)
             });
             let value = bytes_of(field).map_or(Value::Absent, |bytes| {
-                self.value(
-                    field.ty,
-                    Source {
-                        selector,
-                        ..Source::plain(bytes)
-                    },
-                    depth + 1,
-                )
+                self.value(field.ty, Source { selector, ..Source::plain(bytes) }, depth + 1)
             });
             match (field.name.as_str(), value) {
                 ("", Value::Struct(members)) => values.extend(members.0),
@@ -228,9 +181,7 @@ impl<'a> Reader<'a> {
 
     fn choice(&mut self, cases: &'a [Case], source: Source, depth: usize) -> Option<Value<'a>> {
         self.spend(cases.len())?;
-        let case = cases
-            .iter()
-            .find(|case| Some(case.value) == source.selector);
+        let case = cases.iter().find(|case| Some(case.value) == source.selector);
         let value = case.and_then(|case| {
             let value = self.try_value(case.ty, source, depth + 1)?;
             Some(match case.name.as_str() {
@@ -246,9 +197,5 @@ impl<'a> Reader<'a> {
 fn integer(bytes: &[u8], size: u8, signed: bool) -> Option<i64> {
     let bytes = bytes.get(..size.into()).filter(|_| matches!(size, 1..=8))?;
     let (value, spare) = (little_endian(bytes) as i64, 64 - 8 * u32::from(size));
-    Some(if signed {
-        value << spare >> spare
-    } else {
-        value
-    })
+    Some(if signed { value << spare >> spare } else { value })
 }

@@ -14,9 +14,7 @@ impl Serialize for Value<'_> {
             Value::Unsigned(value) => s.serialize_u64(*value),
             Value::F32(value) if value.is_finite() => s.serialize_f32(*value),
             Value::F64(value) if value.is_finite() => s.serialize_f64(*value),
-            Value::Enum {
-                name: Some(name), ..
-            } => s.serialize_str(name),
+            Value::Enum { name: Some(name), .. } => s.serialize_str(name),
             Value::Flags { value: 0, bits } if bits.iter().all(|(_, mask)| *mask != 0) => {
                 s.serialize_u64(0)
             }
@@ -31,9 +29,7 @@ impl Serialize for Value<'_> {
             Value::Text { text, cut: true } => s.collect_str(&format_args!("{text}{CUT}")),
             Value::List { items, cut } => {
                 let mut list = s.serialize_seq(Some(items.len() + usize::from(*cut)))?;
-                items
-                    .iter()
-                    .try_for_each(|item| list.serialize_element(item))?;
+                items.iter().try_for_each(|item| list.serialize_element(item))?;
                 if *cut {
                     list.serialize_element(CUT)?;
                 }

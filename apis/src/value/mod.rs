@@ -62,10 +62,7 @@ pub struct Fields<'a>(pub Vec<(&'a str, Value<'a>)>);
 
 impl<'a> Fields<'a> {
     pub fn get(&self, name: &str) -> Option<&Value<'a>> {
-        self.0
-            .iter()
-            .find(|field| field.0 == name)
-            .map(|field| &field.1)
+        self.0.iter().find(|field| field.0 == name).map(|field| &field.1)
     }
 }
 
@@ -142,8 +139,7 @@ impl<'a> Value<'a> {
         let Value::Flags { value, bits } = self else {
             return false;
         };
-        bits.iter()
-            .any(|(flag, mask)| flag == name && *mask != 0 && value & mask == *mask)
+        bits.iter().any(|(flag, mask)| flag == name && *mask != 0 && value & mask == *mask)
     }
 
     /// Whether the program passed a null pointer or handle.
@@ -157,9 +153,5 @@ impl<'a> Value<'a> {
 
 /// The first eight of `bytes` as a number.
 pub(crate) fn little_endian(bytes: &[u8]) -> u64 {
-    bytes
-        .iter()
-        .take(8)
-        .rev()
-        .fold(0, |value, &byte| value << 8 | u64::from(byte))
+    bytes.iter().take(8).rev().fold(0, |value, &byte| value << 8 | u64::from(byte))
 }

@@ -23,9 +23,7 @@ impl Display for Value<'_> {
             Value::Unsigned(value) => write!(f, "{value}"),
             Value::F32(value) => write!(f, "{value:?}"),
             Value::F64(value) => write!(f, "{value:?}"),
-            Value::Enum {
-                name: Some(name), ..
-            } => write!(f, "{}", name.escape_debug()),
+            Value::Enum { name: Some(name), .. } => write!(f, "{}", name.escape_debug()),
             Value::Flags { value, bits } => write_flags(f, *value, bits),
             Value::Text { text, cut } => write!(f, "{text:?}{}", if *cut { CUT } else { "" }),
             Value::Bytes { bytes, cut: false } if matches!(bytes.len(), 1 | 2 | 4) => {

@@ -29,20 +29,10 @@ struct Eightbyte {
 pub fn frame(view: View, signature: &Signature) -> Frame {
     let result = match classify(view, &signature.result)[..] {
         [] => Returns::Nothing,
-        [
-            Eightbyte {
-                has_integer: true,
-                mask,
-            },
-        ] => Returns::Integer { mask },
+        [Eightbyte { has_integer: true, mask }] => Returns::Integer { mask },
         [Eightbyte { mask, .. }] => Returns::Float { mask },
-        [_, _] => panic!(
-            "no plan can say that {:?} returns in two registers",
-            signature.result
-        ),
-        _ => Returns::Memory {
-            bytes: view.size(&signature.result) as u16,
-        },
+        [_, _] => panic!("no plan can say that {:?} returns in two registers", signature.result),
+        _ => Returns::Memory { bytes: view.size(&signature.result) as u16 },
     };
     let mut integers = u8::from(matches!(result, Returns::Memory { .. }));
     let (mut floats, mut stack) = (0, 0u8);
@@ -69,19 +59,11 @@ pub fn frame(view: View, signature: &Signature) -> Frame {
                 (true, false) => Slot::float(take(&mut floats)),
                 (false, _) => Slot::stack(take(&mut stack)),
             };
-            Word {
-                slot,
-                mask: word.mask,
-            }
+            Word { slot, mask: word.mask }
         };
         params.push(words.iter().map(place).collect());
     }
-    Frame {
-        params,
-        stack_words: stack,
-        uses_float_registers: floats > 0,
-        result,
-    }
+    Frame { params, stack_words: stack, uses_float_registers: floats > 0, result }
 }
 
 fn classify(view: View, ty: &CType) -> Vec<Eightbyte> {
@@ -95,23 +77,11 @@ fn mark(view: View, ty: &CType, offset: u32, shown: bool, words: &mut [Eightbyte
     if let Some(record) = view.record(ty) {
         let opaque = record.is_union || record.fields.iter().all(|(name, ..)| is_filler(name));
         for (name, start, field) in &record.fields {
-            mark(
-                view,
-                field,
-                offset + start,
-                shown && (opaque || !is_filler(name)),
-                words,
-            );
+            mark(view, field, offset + start, shown && (opaque || !is_filler(name)), words);
         }
     } else if let CType::Array(count, element) = view.resolve(ty) {
         for index in 0..count.unwrap_or(0) {
-            mark(
-                view,
-                &element.ty,
-                offset + index * view.size(&element.ty),
-                shown,
-                words,
-            );
+            mark(view, &element.ty, offset + index * view.size(&element.ty), shown, words);
         }
     } else {
         let is_float = matches!(view.resolve(ty), CType::Float { .. });

@@ -21,19 +21,11 @@ impl Lowering<'_> {
                 Some(union) => self.member(union, enumerator)?,
                 None => (String::new(), self.answer(enumerator)?),
             };
-            Some(Case {
-                value: *value,
-                name,
-                ty,
-            })
+            Some(Case { value: *value, name, ty })
         });
         let cases = cases.collect();
         let size = union.map_or(1, |union| union.size);
-        self.intern(Type::Choice {
-            selector: selector.into(),
-            size,
-            cases,
-        })
+        self.intern(Type::Choice { selector: selector.into(), size, cases })
     }
 
     /// The overlay's member, or else the longest one that the enumerator's name ends with.
@@ -61,28 +53,12 @@ impl Lowering<'_> {
         let name = name_in(ty);
         let key = self.enumeration(name, ty);
         let cases = self.constants(name).into_iter().filter_map(|(key, value)| {
-            Some(Case {
-                value,
-                name: String::new(),
-                ty: self.answer(&key)?,
-            })
+            Some(Case { value, name: String::new(), ty: self.answer(&key)? })
         });
         let cases = cases.collect();
-        let value = self.intern(Type::Choice {
-            selector: "key".into(),
-            size: 8,
-            cases,
-        });
-        let field = |name: &str, offset, ty| Field {
-            name: name.into(),
-            offset,
-            ty,
-        };
+        let value = self.intern(Type::Choice { selector: "key".into(), size: 8, cases });
+        let field = |name: &str, offset, ty| Field { name: name.into(), offset, ty };
         let fields = vec![field("key", 0, key), field("value", 8, value)];
-        self.intern(Type::Struct {
-            name: name.into(),
-            size: 16,
-            fields,
-        })
+        self.intern(Type::Struct { name: name.into(), size: 16, fields })
     }
 }

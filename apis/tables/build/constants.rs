@@ -7,11 +7,7 @@ use std::collections::HashSet;
 /// Drops the hidden constants, then gathers the overlay's sets in the order it lists them.
 pub fn apply_overlay(facts: &mut Facts, overlay: &Overlay) {
     let oldest = facts.releases[0];
-    for values in facts
-        .constants
-        .values_mut()
-        .flat_map(|history| history.0.values_mut())
-    {
+    for values in facts.constants.values_mut().flat_map(|history| history.0.values_mut()) {
         values.retain(|(name, _)| overlay.hidden.first(&[name]).is_none());
     }
     for line in &overlay.sets.0 {
@@ -19,11 +15,7 @@ pub fn apply_overlay(facts: &mut Facts, overlay: &Overlay) {
         for (set, history) in &facts.constants {
             let newest = history.0.values().next_back().into_iter().flatten();
             let whole = line.matches(1, set);
-            members.extend(
-                newest
-                    .filter(|(name, _)| whole || line.matches(1, name))
-                    .cloned(),
-            );
+            members.extend(newest.filter(|(name, _)| whole || line.matches(1, name)).cloned());
         }
         if !members.is_empty() {
             let set = line.mark_used().columns[0].clone();
@@ -43,11 +35,7 @@ impl<'a> Lowering<'a> {
         });
         let values = values.unwrap_or_else(|| panic!("no constants belong to {set}"));
         let mut seen = HashSet::new();
-        values
-            .iter()
-            .filter(|(_, value)| seen.insert(value))
-            .cloned()
-            .collect()
+        values.iter().filter(|(_, value)| seen.insert(value)).cloned().collect()
     }
 
     pub fn enumeration(&mut self, set: &str, storage: &CType) -> TypeId {
@@ -55,22 +43,13 @@ impl<'a> Lowering<'a> {
             panic!("{set} is given to {storage:?}, which is no integer");
         };
         let values = self.constants(set);
-        self.intern(Type::Enum {
-            name: set.into(),
-            size,
-            signed,
-            values,
-        })
+        self.intern(Type::Enum { name: set.into(), size, signed, values })
     }
 
     pub fn flags(&mut self, set: &str, storage: &CType) -> TypeId {
         let size = self.view.size(storage) as u8;
         let bits = self.constants(set).into_iter();
         let bits = bits.map(|(name, value)| (name, value as u64)).collect();
-        self.intern(Type::Flags {
-            name: set.into(),
-            size,
-            bits,
-        })
+        self.intern(Type::Flags { name: set.into(), size, bits })
     }
 }

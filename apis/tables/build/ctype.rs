@@ -48,10 +48,7 @@ impl CType {
             ("char", ..) => CType::Char,
             ("fn", ..) => CType::Function,
             (_, "f", Ok(size)) => CType::Float { size },
-            (_, "i" | "u", Ok(size)) => CType::Int {
-                size,
-                signed: kind == "i",
-            },
+            (_, "i" | "u", Ok(size)) => CType::Int { size, signed: kind == "i" },
             _ => CType::Named(text.into()),
         }
     }

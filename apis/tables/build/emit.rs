@@ -15,10 +15,7 @@ pub struct Interner<T> {
 
 impl<T> Default for Interner<T> {
     fn default() -> Self {
-        Interner {
-            items: Vec::new(),
-            ids: HashMap::new(),
-        }
+        Interner { items: Vec::new(), ids: HashMap::new() }
     }
 }
 
@@ -47,8 +44,7 @@ pub struct Tables {
 
 impl Tables {
     pub fn add(&mut self, name: &str, entries: Vec<Entry>) {
-        self.firsts
-            .push((index::bucket(name.as_bytes()), self.entries.len()));
+        self.firsts.push((index::bucket(name.as_bytes()), self.entries.len()));
         self.names.push_str(name);
         self.entries.extend(entries);
     }
@@ -63,10 +59,7 @@ impl Tables {
         );
         let files = [
             ("buckets", self.buckets()),
-            (
-                "entries",
-                self.entries.iter().flat_map(|entry| entry.pack()).collect(),
-            ),
+            ("entries", self.entries.iter().flat_map(|entry| entry.pack()).collect()),
             ("names", self.names.into_bytes()),
             ("signatures", blobs(&self.signatures.items)),
             ("types", blobs(&self.types.items)),
@@ -83,10 +76,7 @@ impl Tables {
     }
 
     fn buckets(&self) -> Vec<u8> {
-        assert!(
-            self.firsts.len() < BUCKETS * 2 / 3,
-            "look-ups are getting slow: raise BUCKETS"
-        );
+        assert!(self.firsts.len() < BUCKETS * 2 / 3, "look-ups are getting slow: raise BUCKETS");
         let mut buckets = vec![0u16; BUCKETS];
         for &(mut bucket, first) in &self.firsts {
             while buckets[bucket] != 0 {

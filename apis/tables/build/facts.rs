@@ -84,59 +84,24 @@ impl Facts {
             Line::Releases { releases } => {
                 self.releases = releases.iter().map(|r| release(r)).collect()
             }
-            Line::Constants {
-                constants,
-                since,
-                r#enum,
-                values,
-            } => {
-                self.enums
-                    .extend(r#enum.map(|storage| (constants.clone(), storage)));
+            Line::Constants { constants, since, r#enum, values } => {
+                self.enums.extend(r#enum.map(|storage| (constants.clone(), storage)));
                 let since = self.type_change(&since);
-                self.constants
-                    .entry(constants)
-                    .or_default()
-                    .0
-                    .insert(since, values);
+                self.constants.entry(constants).or_default().0.insert(since, values);
             }
-            Line::Alias {
-                alias,
-                since,
-                r#type,
-            } => {
+            Line::Alias { alias, since, r#type } => {
                 let since = self.type_change(&since);
-                self.aliases
-                    .entry(alias)
-                    .or_default()
-                    .0
-                    .insert(since, r#type);
+                self.aliases.entry(alias).or_default().0.insert(since, r#type);
             }
-            Line::Struct {
-                r#struct,
-                since,
-                record,
-            } => self.add_record(r#struct, &since, record),
-            Line::Union {
-                union,
-                since,
-                mut record,
-            } => {
+            Line::Struct { r#struct, since, record } => self.add_record(r#struct, &since, record),
+            Line::Union { union, since, mut record } => {
                 record.is_union = true;
                 self.add_record(union, &since, record);
             }
             Line::Query { answers } => self.answers.extend(answers),
-            Line::Functions {
-                functions,
-                since,
-                result,
-                params,
-            } => {
-                let params = params
-                    .split(", ")
-                    .filter_map(|param| param.split_once(": "));
-                let params = params
-                    .map(|(name, ty)| (name.into(), CType::parse(ty)))
-                    .collect();
+            Line::Functions { functions, since, result, params } => {
+                let params = params.split(", ").filter_map(|param| param.split_once(": "));
+                let params = params.map(|(name, ty)| (name.into(), CType::parse(ty))).collect();
                 for name in functions {
                     let history = self.functions.entry(name).or_default();
                     history.0.insert(release(&since), self.signatures.len());
@@ -144,19 +109,14 @@ impl Facts {
                 self.signatures.push(Signature { result, params });
             }
             Line::Last { last, of } => {
-                self.withdrawn_after
-                    .extend(of.into_iter().map(|name| (name, release(&last))));
+                self.withdrawn_after.extend(of.into_iter().map(|name| (name, release(&last))));
             }
         }
     }
 
     fn add_record(&mut self, name: String, since: &str, record: Record) {
         let since = self.type_change(since);
-        self.records
-            .entry(name)
-            .or_default()
-            .0
-            .insert(since, record);
+        self.records.entry(name).or_default().0.insert(since, record);
     }
 
     fn type_change(&mut self, since: &str) -> Release {
@@ -168,36 +128,21 @@ impl Facts {
         let history = &self.functions[function];
         let last = self.withdrawn_after.get(function);
         let start = self.releases.partition_point(|&r| history.at(r).is_none());
-        let end = self
-            .releases
-            .partition_point(|r| last.is_none_or(|last| r <= last));
+        let end = self.releases.partition_point(|r| last.is_none_or(|last| r <= last));
         &self.releases[start..end]
     }
 
     pub fn last_type_change(&self, release: Release) -> Release {
-        *self
-            .type_changes
-            .range(..=release)
-            .next_back()
-            .unwrap_or(&release)
+        *self.type_changes.range(..=release).next_back().unwrap_or(&release)
     }
 
     pub fn at(&self, release: Release) -> View<'_> {
-        View {
-            facts: self,
-            release,
-        }
+        View { facts: self, release }
     }
 }
 
 fn release(text: &str) -> Release {
-    let mut parts = text
-        .split('.')
-        .map(|part| part.parse().expect("a version is three numbers"));
+    let mut parts = text.split('.').map(|part| part.parse().expect("a version is three numbers"));
     let [major, minor, build] = std::array::from_fn(|_| parts.next().unwrap_or(0));
-    Release {
-        major,
-        minor,
-        build,
-    }
+    Release { major, minor, build }
 }

@@ -13,15 +13,9 @@ impl Lowering<'_> {
     /// `rules` are the overlay's lines for this function. The name is left empty, so that
     /// functions can share the result.
     pub fn function(&mut self, signature: &Signature, rules: &[usize]) -> Function {
-        let siblings: Vec<_> = signature
-            .params
-            .iter()
-            .map(|(name, ty)| (&**name, ty))
-            .collect();
-        let mut params: Vec<_> = siblings
-            .iter()
-            .map(|(name, ty)| self.param(name, ty, rules, &siblings))
-            .collect();
+        let siblings: Vec<_> = signature.params.iter().map(|(name, ty)| (&**name, ty)).collect();
+        let mut params: Vec<_> =
+            siblings.iter().map(|(name, ty)| self.param(name, ty, rules, &siblings)).collect();
         let mut result = self.param(RESULT, &signature.result, rules, &siblings);
         result.name.clear();
 
@@ -38,21 +32,12 @@ impl Lowering<'_> {
                 _ => {}
             }
         }
-        Function {
-            name: String::new(),
-            api: self.api,
-            params,
-            result,
-            status,
-        }
+        Function { name: String::new(), api: self.api, params, result, status }
     }
 
     fn status(&self, signature: &Signature) -> Status {
         let returns = |name: &str| signature.result == CType::parse(name);
-        let written = signature
-            .params
-            .iter()
-            .position(|(name, _)| name == "errcode_ret");
+        let written = signature.params.iter().position(|(name, _)| name == "errcode_ret");
         match (self.api, written) {
             (Api::Cudart, _) if returns("cudaError_t") => Status::Returned,
             (Api::Cuda, _) if returns("CUresult") => Status::Returned,
@@ -71,8 +56,7 @@ impl Lowering<'_> {
                 return param;
             }
         }
-        self.apply(name, ty, &Meaning::default(), siblings)
-            .expect("the defaults always fit")
+        self.apply(name, ty, &Meaning::default(), siblings).expect("the defaults always fit")
     }
 
     /// `None` if `meaning` does not fit the parameter.
@@ -83,13 +67,7 @@ impl Lowering<'_> {
         meaning: &Meaning,
         siblings: &Siblings,
     ) -> Option<Param> {
-        let param = |ty, pointee| {
-            Some(Param {
-                name: name.into(),
-                ty,
-                pointee,
-            })
-        };
+        let param = |ty, pointee| Some(Param { name: name.into(), ty, pointee });
         let (target, count) = match ty {
             CType::Pointer(target) => (target, None),
             CType::Array(count, target) => (target, *count),
@@ -121,14 +99,7 @@ impl Lowering<'_> {
         let position = |name: &str| Some(siblings.iter().position(|param| param.0 == name)? as u8);
         let length = meaning.length(default, position)?;
         let element = self.lower_as(&target.ty, &meaning.kind, siblings);
-        param(
-            self.address(&pointer, Space::Host),
-            Some(Pointee {
-                direction,
-                element,
-                length,
-            }),
-        )
+        param(self.address(&pointer, Space::Host), Some(Pointee { direction, element, length }))
     }
 
     /// `None` records the address alone.

@@ -38,9 +38,7 @@ fn main() {
         for &api in apis {
             let mut facts = Facts::read(&format!("data/{}.jsonl", api.name()));
             constants::apply_overlay(&mut facts, &overlay);
-            facts
-                .withdrawn_after
-                .retain(|name, _| overlay.kept.first(&[name]).is_none());
+            facts.withdrawn_after.retain(|name, _| overlay.kept.first(&[name]).is_none());
             add_api(&mut tables, api, &facts, &overlay);
         }
         let unused = overlay.unused().join("\n");

@@ -42,17 +42,10 @@ impl Meaning {
             "in" => Direction::In,
             "out" => Direction::Out,
             _ => {
-                return Meaning {
-                    kind: Kind::parse(text),
-                    ..Meaning::default()
-                };
+                return Meaning { kind: Kind::parse(text), ..Meaning::default() };
             }
         };
-        Meaning {
-            direction: Some(direction),
-            length,
-            kind: Kind::parse(rest),
-        }
+        Meaning { direction: Some(direction), length, kind: Kind::parse(rest) }
     }
 
     /// `None` if the length names a parameter that `position` does not find.
@@ -67,10 +60,7 @@ impl Meaning {
         Some(if count == ".." {
             Length::Terminated { capacity }
         } else if let Some(written) = count.strip_prefix('*') {
-            Length::Written {
-                count: position(written)?,
-                capacity,
-            }
+            Length::Written { count: position(written)?, capacity }
         } else if let Ok(fixed) = count.parse() {
             Length::Fixed(fixed)
         } else {

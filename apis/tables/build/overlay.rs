@@ -40,13 +40,8 @@ impl<const COLUMNS: usize> TryFrom<Vec<String>> for Line<COLUMNS> {
     type Error = String;
 
     fn try_from(columns: Vec<String>) -> Result<Self, String> {
-        let columns = columns
-            .try_into()
-            .map_err(|_| format!("expected {COLUMNS} columns"))?;
-        Ok(Line {
-            columns,
-            used: Cell::new(false),
-        })
+        let columns = columns.try_into().map_err(|_| format!("expected {COLUMNS} columns"))?;
+        Ok(Line { columns, used: Cell::new(false) })
     }
 }
 
@@ -68,18 +63,13 @@ impl<const COLUMNS: usize> Line<COLUMNS> {
 impl<const COLUMNS: usize> Lines<COLUMNS> {
     /// The positions of the lines whose first column matches `name`.
     pub fn of(&self, name: &str) -> Vec<usize> {
-        (0..self.0.len())
-            .filter(|&line| self.0[line].matches(0, name))
-            .collect()
+        (0..self.0.len()).filter(|&line| self.0[line].matches(0, name)).collect()
     }
 
     /// The first line whose leading columns match `names`.
     pub fn first(&self, names: &[&str]) -> Option<&Line<COLUMNS>> {
         let matches = |line: &&Line<COLUMNS>| {
-            names
-                .iter()
-                .enumerate()
-                .all(|(column, name)| line.matches(column, name))
+            names.iter().enumerate().all(|(column, name)| line.matches(column, name))
         };
         self.0.iter().find(matches).map(Line::mark_used)
     }

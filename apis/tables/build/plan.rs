@@ -16,28 +16,16 @@ struct Planner<'a> {
 }
 
 pub fn source(types: &Lowering, signature: &Signature, function: &Function) -> String {
-    let planner = Planner {
-        types,
-        function,
-        frame: abi::frame(types.view, signature),
-    };
+    let planner = Planner { types, function, frame: abi::frame(types.view, signature) };
     let (status, result) = match function.status {
         Status::None => (Check::None, planner.frame.result),
         Status::Returned => (Check::Returned, Returns::Nothing),
         Status::ReturnedSigned => (Check::ReturnedSigned, Returns::Nothing),
-        Status::Written(index) => (
-            Check::Written(planner.word(index).slot),
-            planner.frame.result,
-        ),
+        Status::Written(index) => (Check::Written(planner.word(index).slot), planner.frame.result),
     };
     let reads = planner.reads();
     let overlap = planner.overlap(&reads);
-    let Frame {
-        params,
-        stack_words,
-        uses_float_registers,
-        ..
-    } = planner.frame;
+    let Frame { params, stack_words, uses_float_registers, .. } = planner.frame;
     let words = params.concat();
     let reads = reads.iter().map(read_source).collect::<Vec<_>>().join(", ");
     format!(
@@ -58,11 +46,7 @@ impl Planner<'_> {
     }
 
     fn slot_of(&self, name: &str) -> Option<Slot> {
-        let index = self
-            .function
-            .params
-            .iter()
-            .position(|param| param.name == name)?;
+        let index = self.function.params.iter().position(|param| param.name == name)?;
         Some(self.word(index as u8).slot)
     }
 
@@ -73,14 +57,9 @@ impl Planner<'_> {
             .chain([(&self.function.result, None)])
             .filter_map(|(param, pointer)| Some(self.read(pointer, param.pointee?)))
             .collect();
-        assert!(
-            reads.len() <= MAX_READS,
-            "too many reads in {:?}",
-            self.function
-        );
-        let lent = reads
-            .iter()
-            .filter(|read| matches!(read.count, Count::Written { lend: true, .. }));
+        assert!(reads.len() <= MAX_READS, "too many reads in {:?}", self.function);
+        let lent =
+            reads.iter().filter(|read| matches!(read.count, Count::Written { lend: true, .. }));
         assert!(lent.count() <= 1, "{:?} lends twice", self.function);
         reads
     }
@@ -91,9 +70,7 @@ impl Planner<'_> {
             Length::One => Count::Fixed(1),
             Length::Fixed(count) => Count::Fixed(count as u16),
             Length::Param(param) => Count::Argument(word(param)),
-            Length::Terminated { capacity } => Count::Terminated {
-                capacity: capacity.map(word),
-            },
+            Length::Terminated { capacity } => Count::Terminated { capacity: capacity.map(word) },
             Length::Written { count, capacity } => {
                 let counter = self.function.params[usize::from(count)].pointee;
                 Count::Written {
@@ -116,46 +93,29 @@ impl Planner<'_> {
     }
 
     fn size(&self, ty: TypeId) -> u32 {
-        let size = ty
-            .size(|id| Some(self.types.get(id)))
-            .filter(|&size| size > 0);
+        let size = ty.size(|id| Some(self.types.get(id))).filter(|&size| size > 0);
         size.unwrap_or_else(|| {
-            panic!(
-                "{:?} has no size in {:?}",
-                self.types.get(ty),
-                self.function
-            )
+            panic!("{:?} has no size in {:?}", self.types.get(ty), self.function)
         })
     }
 
     fn withheld(&self, element: TypeId) -> Option<Withheld> {
-        let Type::Choice {
-            selector, cases, ..
-        } = self.types.get(element)
-        else {
+        let Type::Choice { selector, cases, .. } = self.types.get(element) else {
             return None;
         };
-        let withheld = cases
-            .iter()
-            .filter(|case| *self.types.get(case.ty) == Type::Withheld);
+        let withheld = cases.iter().filter(|case| *self.types.get(case.ty) == Type::Withheld);
         let values = match withheld.map(|case| case.value as u32).collect::<Vec<_>>()[..] {
             [] => return None,
             [only] => [only, only],
             [first, second] => [first, second],
             _ => panic!("a plan withholds at most two answers: {:?}", self.function),
         };
-        Some(Withheld {
-            selector: self.slot_of(selector).expect("a parameter selects it"),
-            values,
-        })
+        Some(Withheld { selector: self.slot_of(selector).expect("a parameter selects it"), values })
     }
 
     fn overlap(&self, reads: &[Read]) -> Option<Overlap> {
         let list = self.slot_of("event_wait_list")?;
         let list = reads.iter().position(|read| read.pointer == Some(list))? as u8;
-        Some(Overlap {
-            list,
-            output: self.slot_of("event")?,
-        })
+        Some(Overlap { list, output: self.slot_of("event")? })
     }
 }

@@ -25,11 +25,7 @@ pub type Siblings<'s> = [(&'s str, &'s CType)];
 /// Padding and fields kept for the future hold nothing worth showing.
 pub fn is_filler(field: &str) -> bool {
     let stem = field.trim_end_matches(|last: char| last.is_ascii_digit());
-    stem.starts_with('_')
-        || matches!(
-            stem,
-            "reserved" | "nReserved" | "pad" | "padding" | "unused"
-        )
+    stem.starts_with('_') || matches!(stem, "reserved" | "nReserved" | "pad" | "padding" | "unused")
 }
 
 impl Lowering<'_> {
@@ -60,18 +56,13 @@ impl Lowering<'_> {
             (_, Kind::Flags(set)) => self.flags(set, ty),
             (_, Kind::Enum(set)) => self.enumeration(set, ty),
             (_, Kind::By(selector)) => self.choice(ty, selector, siblings),
-            (_, Kind::Handle) => self.intern(Type::Handle {
-                name: name_in(ty).into(),
-            }),
+            (_, Kind::Handle) => self.intern(Type::Handle { name: name_in(ty).into() }),
             (_, Kind::Property) => self.property(ty),
             (_, Kind::Identified) => {
                 let record = self.view.record(ty).expect("only a struct is identified");
                 let handle = self.lower_as(ty, &Kind::Handle, siblings);
-                let address = Field {
-                    name: "address".into(),
-                    offset: Field::OWN_ADDRESS,
-                    ty: handle,
-                };
+                let address =
+                    Field { name: "address".into(), offset: Field::OWN_ADDRESS, ty: handle };
                 self.structure(name_in(ty), record, Some(address))
             }
         }
@@ -147,10 +138,7 @@ impl Lowering<'_> {
             CType::Pointer(target) | CType::Array(_, target) => self.view.size(&target.ty),
             _ => 0,
         };
-        self.intern(Type::Address {
-            space,
-            element_size,
-        })
+        self.intern(Type::Address { space, element_size })
     }
 
     fn bytes(&mut self, count: u32) -> TypeId {
@@ -163,11 +151,7 @@ impl Lowering<'_> {
         if record.fields.iter().all(|(field, ..)| is_filler(field)) {
             return self.bytes(record.size);
         }
-        let siblings: Vec<_> = record
-            .fields
-            .iter()
-            .map(|(name, _, ty)| (&**name, ty))
-            .collect();
+        let siblings: Vec<_> = record.fields.iter().map(|(name, _, ty)| (&**name, ty)).collect();
         let mut fields = Vec::from_iter(first);
         for (field, offset, ty) in record.fields.iter().filter(|(field, ..)| !is_filler(field)) {
             let line = self.overlay.fields.first(&[name, field]);
@@ -181,17 +165,9 @@ impl Lowering<'_> {
             let line = line.or_else(|| self.overlay.fields.first(&[name, field]));
             let kind = line.map(|line| line.meaning().kind).unwrap_or_default();
             let ty = self.lower_as(ty, &kind, &siblings);
-            fields.push(Field {
-                name: field.clone(),
-                offset: *offset,
-                ty,
-            });
+            fields.push(Field { name: field.clone(), offset: *offset, ty });
         }
-        self.intern(Type::Struct {
-            name: name.into(),
-            size: record.size,
-            fields,
-        })
+        self.intern(Type::Struct { name: name.into(), size: record.size, fields })
     }
 }
 

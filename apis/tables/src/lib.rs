@@ -22,12 +22,10 @@ mod generated {
 }
 
 static NAMES: &str = include_str!(concat!(env!("OUT_DIR"), "/names"));
-static ENTRIES: &[[u8; ENTRY_BYTES]] = include_bytes!(concat!(env!("OUT_DIR"), "/entries"))
-    .as_chunks()
-    .0;
-static FIRST_ENTRIES: &[[u8; 2]] = include_bytes!(concat!(env!("OUT_DIR"), "/buckets"))
-    .as_chunks()
-    .0;
+static ENTRIES: &[[u8; ENTRY_BYTES]] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/entries")).as_chunks().0;
+static FIRST_ENTRIES: &[[u8; 2]] =
+    include_bytes!(concat!(env!("OUT_DIR"), "/buckets")).as_chunks().0;
 
 /// The function that a library of this `release` exports as `name`.
 ///

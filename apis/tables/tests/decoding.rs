@@ -37,27 +37,17 @@ fn args(name: &str, release: [u16; 3], payload: &[&[u64]]) -> serde_json::Value 
 #[test]
 fn a_bound_texture_has_its_offset_format_and_reference() {
     let desc = blob(20, &[32, 0, 2]);
-    let payload = [
-        &[0x10, 0x20, 0x70c, 0x30, 64, 0],
-        &*blob(8, &[12]),
-        &blob(124, &[pair(0, 1)]),
-        &desc,
-    ];
+    let payload =
+        [&[0x10, 0x20, 0x70c, 0x30, 64, 0], &*blob(8, &[12]), &blob(124, &[pair(0, 1)]), &desc];
     let bound = args("cudaBindTexture", CUDA_11, &payload);
-    assert_eq!(
-        (&bound["offset"], &bound["devPtr"]),
-        (&json!(12), &json!("0x70c"))
-    );
+    assert_eq!((&bound["offset"], &bound["devPtr"]), (&json!(12), &json!("0x70c")));
     assert_eq!(
         bound["desc"],
         json!({"x": 32, "y": 0, "z": 0, "w": 0, "f": "cudaChannelFormatKindFloat"})
     );
     assert_eq!(bound["texref"]["address"], "0x20");
     assert_eq!(bound["texref"]["filterMode"], "cudaFilterModeLinear");
-    assert_eq!(
-        text("cudaUnbindTexture", CUDA_11, &[&[0x20, 0]]),
-        "(texref=0x20) = cudaSuccess"
-    );
+    assert_eq!(text("cudaUnbindTexture", CUDA_11, &[&[0x20, 0]]), "(texref=0x20) = cudaSuccess");
 }
 
 #[test]
@@ -72,19 +62,11 @@ fn a_failed_call_has_no_outputs() {
 #[test]
 fn a_returned_struct_is_decoded() {
     assert_eq!(
-        text(
-            "cudaCreateChannelDesc",
-            CUDA_11,
-            &[&[8, 8, 0, 0, 1, 0], &[pair(8, 8), 0, 1]]
-        ),
+        text("cudaCreateChannelDesc", CUDA_11, &[&[8, 8, 0, 0, 1, 0], &[pair(8, 8), 0, 1]]),
         "(x=8, y=8, z=0, w=0, f=cudaChannelFormatKindUnsigned) = {x=8, y=8, z=0, w=0, f=cudaChannelFormatKindUnsigned}"
     );
     assert_eq!(
-        text(
-            "nppGetLibVersion",
-            [12, 4, 1],
-            &[&[0, 0x10], &blob(12, &[pair(12, 4), 1])]
-        ),
+        text("nppGetLibVersion", [12, 4, 1], &[&[0, 0x10], &blob(12, &[pair(12, 4), 1])]),
         "() = {major=12, minor=4, build=1}"
     );
 }
@@ -114,19 +96,8 @@ fn a_union_shows_the_member_in_use() {
 #[test]
 fn attributes_have_every_field_but_the_filler() {
     let attr = blob(144, &[0, 0, 0, pair(1024, 16), pair(75, 90)]);
-    let attr = &args(
-        "cudaFuncGetAttributes",
-        [12, 9, 0],
-        &[&[0x10, 0x20, 0], &attr],
-    )["attr"];
-    assert_eq!(
-        [
-            &attr["numRegs"],
-            &attr["ptxVersion"],
-            &attr["binaryVersion"]
-        ],
-        [16, 75, 90]
-    );
+    let attr = &args("cudaFuncGetAttributes", [12, 9, 0], &[&[0x10, 0x20, 0], &attr])["attr"];
+    assert_eq!([&attr["numRegs"], &attr["ptxVersion"], &attr["binaryVersion"]], [16, 75, 90]);
     assert_eq!(attr.get("reserved"), None);
 
     let payload = [&[0x10, 0, 0], &*blob(1032, &[])];
@@ -137,15 +108,8 @@ fn attributes_have_every_field_but_the_filler() {
 #[test]
 fn or_c_has_its_constant_length_and_stream_context() {
     let context = [0x50, pair(1, 132), pair(2048, 1024), 49152, pair(9, 0), 1];
-    let call = args(
-        "nppsOrC_16u_I_Ctx",
-        [13, 0, 1],
-        &[&[0xff00, 0x700, 1 << 33], &context, &[0]],
-    );
-    assert_eq!(
-        (&call["nValue"], &call["nLength"]),
-        (&json!(0xff00), &json!(1u64 << 33))
-    );
+    let call = args("nppsOrC_16u_I_Ctx", [13, 0, 1], &[&[0xff00, 0x700, 1 << 33], &context, &[0]]);
+    assert_eq!((&call["nValue"], &call["nLength"]), (&json!(0xff00), &json!(1u64 << 33)));
     assert_eq!(call["nppStreamCtx"]["hStream"], "0x50");
     assert_eq!(call["nppStreamCtx"]["nMultiProcessorCount"], 132);
 }
@@ -181,10 +145,7 @@ fn an_answer_has_the_type_of_its_query() {
         )["param_value"]
             .take()
     };
-    assert_eq!(
-        answer(0x102b, 4, &[u64::from_le_bytes(*b"cpu\0\0\0\0\0")]),
-        "cpu"
-    );
+    assert_eq!(answer(0x102b, 4, &[u64::from_le_bytes(*b"cpu\0\0\0\0\0")]), "cpu");
     assert_eq!(answer(0x1000, 8, &[4]), "CL_DEVICE_TYPE_GPU");
     assert_eq!(answer(0x1005, 24, &[8, 8, 1]), json!([8, 8, 1]));
     assert_eq!(answer(0x7777, 4, &[9]), 9);
@@ -193,10 +154,7 @@ fn an_answer_has_the_type_of_its_query() {
 #[test]
 fn statuses_of_extensions_have_names() {
     let (catalog, list) = common::define("clGetPlatformIDs", ANY);
-    assert_eq!(
-        list.status_name(&catalog, -1001),
-        Some("CL_PLATFORM_NOT_FOUND_KHR")
-    );
+    assert_eq!(list.status_name(&catalog, -1001), Some("CL_PLATFORM_NOT_FOUND_KHR"));
 }
 
 #[test]
@@ -205,11 +163,7 @@ fn properties_show_their_keys() {
         text(
             "clCreateCommandQueueWithProperties",
             ANY,
-            &[
-                &[1, 2, 3, 0],
-                &[u64::from(-33i32 as u32), 0],
-                &blob(16, &[0x1093, 2])
-            ]
+            &[&[1, 2, 3, 0], &[u64::from(-33i32 as u32), 0], &blob(16, &[0x1093, 2])]
         ),
         "(context=0x1, device=0x2, properties=[{key=CL_QUEUE_PROPERTIES, value=CL_QUEUE_PROFILING_ENABLE}], \
          errcode_ret=CL_INVALID_DEVICE) = NULL"
@@ -230,15 +184,9 @@ fn warnings_and_not_ready_are_no_failures() {
     let (catalog, query) = common::define("cudaStreamQuery", CUDA_11);
     assert_eq!(query.status_code(&catalog, &[0, 600]), Some(600));
     assert_eq!(query.status_name(&catalog, 600), Some("cudaErrorNotReady"));
-    assert_eq!(
-        [0, 600, 700].map(|code| query.is_failure(code)),
-        [false, false, true]
-    );
+    assert_eq!([0, 600, 700].map(|code| query.is_failure(code)), [false, false, true]);
 
     let (catalog, or) = common::define("nppiOrC_8u_C1R", CUDA_11);
     assert_eq!(or.status_name(&catalog, -14), Some("NPP_STEP_ERROR"));
-    assert_eq!(
-        [0, 1, -14].map(|code| or.is_failure(code)),
-        [false, false, true]
-    );
+    assert_eq!([0, 1, -14].map(|code| or.is_failure(code)), [false, false, true]);
 }

@@ -14,10 +14,7 @@ static ALL: LazyLock<Catalog> = LazyLock::new(|| {
 });
 
 fn params(api: Api) -> impl Iterator<Item = (&'static Function, &'static Param)> {
-    let functions = ALL
-        .functions
-        .values()
-        .filter(move |function| function.api == api);
+    let functions = ALL.functions.values().filter(move |function| function.api == api);
     functions.flat_map(|function| function.params.iter().map(move |param| (function, param)))
 }
 
@@ -25,20 +22,12 @@ fn params(api: Api) -> impl Iterator<Item = (&'static Function, &'static Param)>
 fn every_name_is_found() {
     for (&id, function) in &ALL.functions {
         let name = gputrace_tables::name(id);
-        assert_eq!(
-            Api::of_symbol(name.as_bytes()),
-            Some(gputrace_tables::api(id)),
-            "{name}"
-        );
+        assert_eq!(Api::of_symbol(name.as_bytes()), Some(gputrace_tables::api(id)), "{name}");
         let found = (11..=13).find_map(|major| {
             gputrace_tables::find(
                 function.api,
                 name.as_bytes(),
-                Release {
-                    major,
-                    minor: 0,
-                    build: 0,
-                },
+                Release { major, minor: 0, build: 0 },
             )
         });
         assert_eq!(found.map(gputrace_tables::name), Some(name));
@@ -49,28 +38,13 @@ fn every_name_is_found() {
 fn plans_write_what_the_decoder_expects() {
     for (&id, function) in &ALL.functions {
         let plan = gputrace_tables::plan(id);
-        let words = function
-            .params
-            .iter()
-            .map(|param| ALL.size_of(param.ty).unwrap().div_ceil(8));
-        assert_eq!(
-            plan.words.len(),
-            words.sum::<u32>() as usize,
-            "{}",
-            function.name
-        );
+        let words = function.params.iter().map(|param| ALL.size_of(param.ty).unwrap().div_ceil(8));
+        assert_eq!(plan.words.len(), words.sum::<u32>() as usize, "{}", function.name);
 
-        let pointees = function
-            .params
-            .iter()
-            .chain([&function.result])
-            .filter_map(|param| param.pointee);
+        let pointees =
+            function.params.iter().chain([&function.result]).filter_map(|param| param.pointee);
         let sizes = pointees.map(|pointee| ALL.size_of(pointee.element).unwrap() as u16);
-        assert!(
-            sizes.eq(plan.reads.iter().map(|read| read.element_bytes)),
-            "{}",
-            function.name
-        );
+        assert!(sizes.eq(plan.reads.iter().map(|read| read.element_bytes)), "{}", function.name);
     }
 }
 
@@ -104,13 +78,7 @@ fn npp_data_is_never_read() {
             Some(planes) if matches!(planes.length, Length::Fixed(_)) => planes.element,
             _ => param.ty,
         };
-        let on_device = matches!(
-            ALL.types[&pointer],
-            Type::Address {
-                space: Space::Device,
-                ..
-            }
-        );
+        let on_device = matches!(ALL.types[&pointer], Type::Address { space: Space::Device, .. });
         assert!(on_device, "{} of {}", param.name, function.name);
         checked += 1;
     }
@@ -135,22 +103,11 @@ fn contents_source_and_images_are_never_read() {
         "data",
         "kernelParams",
     ];
-    for (function, param) in [Api::Cudart, Api::Cuda, Api::OpenCl]
-        .into_iter()
-        .flat_map(params)
-    {
-        if let Some(pointee) = param
-            .pointee
-            .filter(|_| private.contains(&param.name.as_str()))
-        {
+    for (function, param) in [Api::Cudart, Api::Cuda, Api::OpenCl].into_iter().flat_map(params) {
+        if let Some(pointee) = param.pointee.filter(|_| private.contains(&param.name.as_str())) {
             // An allocator writes an address through its `ptr`.
             let is_address = matches!(ALL.types[&pointee.element], Type::Address { .. });
-            assert!(
-                param.name == "ptr" && is_address,
-                "{} of {}",
-                param.name,
-                function.name
-            );
+            assert!(param.name == "ptr" && is_address, "{} of {}", param.name, function.name);
         }
     }
 }

@@ -36,18 +36,12 @@ fn npp_lengths_widen_inside_major_12() {
 
 #[test]
 fn unknown_minors_use_the_nearest_release_and_unknown_majors_none() {
-    assert_eq!(
-        find("cudaMemAdvise", [12, 99, 0]),
-        find("cudaMemAdvise", [12, 9, 0])
-    );
+    assert_eq!(find("cudaMemAdvise", [12, 99, 0]), find("cudaMemAdvise", [12, 9, 0]));
     assert!(find("cudaBindTexture", [11, 2, 0]).is_some());
     assert_eq!(find("cudaBindTexture", [12, 0, 0]), None);
     assert_eq!(find("cudaMalloc", [99, 0, 0]), None);
     assert_eq!(find("cudaMallo", [12, 0, 0]), None);
-    let major = |major| Release {
-        major,
-        ..Release::default()
-    };
+    let major = |major| Release { major, ..Release::default() };
     assert!(gputrace_tables::knows(Api::Npp, major(13)));
     assert!(!gputrace_tables::knows(Api::Cudart, major(10)));
     assert!(gputrace_tables::knows(Api::Cuda, major(0)));
@@ -78,20 +72,12 @@ fn superseded_per_thread_and_undeclared_names_are_known() {
 fn small_structs_travel_in_registers() {
     let launch = plan("cudaLaunchKernel", [12, 0, 0]);
     let registers = (0..6).map(Slot::integer);
-    assert_eq!(
-        slots(launch),
-        Vec::from_iter(registers.chain([0, 1].map(Slot::stack)))
-    );
+    assert_eq!(slots(launch), Vec::from_iter(registers.chain([0, 1].map(Slot::stack))));
     assert_eq!((launch.words[2].mask, launch.stack_words), (0xffff_ffff, 2));
 
     let complex = plan("nppsAddC_64fc", [11, 8, 0]);
-    let expected = [
-        Slot::integer(0),
-        Slot::float(0),
-        Slot::float(1),
-        Slot::integer(1),
-        Slot::integer(2),
-    ];
+    let expected =
+        [Slot::integer(0), Slot::float(0), Slot::float(1), Slot::integer(1), Slot::integer(2)];
     assert_eq!(slots(complex), expected);
     assert!(complex.uses_float_registers);
 }
@@ -99,10 +85,7 @@ fn small_structs_travel_in_registers() {
 #[test]
 fn large_structs_travel_through_memory() {
     let open = plan("cudaIpcOpenMemHandle", [12, 0, 0]);
-    assert_eq!(
-        (open.stack_words, open.words[9].slot),
-        (8, Slot::integer(1))
-    );
+    assert_eq!((open.stack_words, open.words[9].slot), (8, Slot::integer(1)));
 
     let create = plan("cudaCreateChannelDesc", [11, 8, 0]);
     assert_eq!(create.result, Returns::Memory { bytes: 20 });
@@ -112,14 +95,7 @@ fn large_structs_travel_through_memory() {
 #[test]
 fn opencl_plans_lend_withhold_and_guard_the_wait_list() {
     let info = plan("clGetProgramInfo", ANY).reads[0];
-    assert!(matches!(
-        info.count,
-        Count::Written {
-            lend: true,
-            bytes: 8,
-            ..
-        }
-    ));
+    assert!(matches!(info.count, Count::Written { lend: true, bytes: 8, .. }));
     // CL_PROGRAM_SOURCE and CL_PROGRAM_IL
     assert_eq!(info.withheld.unwrap().values, [0x1164, 0x1169]);
 
@@ -127,10 +103,7 @@ fn opencl_plans_lend_withhold_and_guard_the_wait_list() {
     assert_eq!(map.status, Check::Written(Slot::stack(5)));
     let overlap = map.overlap.unwrap();
     assert_eq!(overlap.output, Slot::stack(4));
-    assert_eq!(
-        map.reads[usize::from(overlap.list)].pointer,
-        Some(Slot::stack(3))
-    );
+    assert_eq!(map.reads[usize::from(overlap.list)].pointer, Some(Slot::stack(3)));
 }
 
 #[test]

@@ -38,9 +38,6 @@ pub struct Launch<'a> {
 
 impl<'a> Launch<'a> {
     pub fn from_words(words: &'a [u64]) -> Option<Self> {
-        words.split_first().map(|(kernel, arguments)| Launch {
-            kernel: *kernel,
-            arguments,
-        })
+        words.split_first().map(|(kernel, arguments)| Launch { kernel: *kernel, arguments })
     }
 }

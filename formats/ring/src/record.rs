@@ -60,9 +60,7 @@ impl Header {
     }
 
     pub fn kind(self) -> Option<Kind> {
-        Kind::ALL
-            .get(usize::from((self.0 as u8).wrapping_sub(Kind::Enter as u8)))
-            .copied()
+        Kind::ALL.get(usize::from((self.0 as u8).wrapping_sub(Kind::Enter as u8))).copied()
     }
 
     pub const fn depth(self) -> usize {

@@ -83,12 +83,7 @@ impl<'a, W: Word> Producer<'a, W> {
     /// The ring must be unused, and longer than two of the largest record.
     pub fn new(ring: Ring<'a, W>, max_record: usize) -> Self {
         assert!(ring.words.len() > 2 * max_record);
-        Producer {
-            ring,
-            position: 0,
-            limit: 0,
-            max_record,
-        }
+        Producer { ring, position: 0, limit: 0, max_record }
     }
 
     #[inline(always)]
@@ -106,10 +101,7 @@ impl<'a, W: Word> Producer<'a, W> {
             if lap_start(read) != lap_start(self.position) {
                 return false;
             }
-            self.ring
-                .cursors
-                .lap_end
-                .store(offset(self.position) as u64, Ordering::Relaxed);
+            self.ring.cursors.lap_end.store(offset(self.position) as u64, Ordering::Relaxed);
             self.position = lap_start(self.position) + LAP;
         }
         let free_until = if lap_start(read) == lap_start(self.position) {
@@ -130,20 +122,13 @@ impl<'a, W: Word> Producer<'a, W> {
     pub unsafe fn space(&self) -> &'a [W] {
         let start = offset(self.position);
         // SAFETY: `limit` keeps the largest record inside the ring, whatever the cursors hold.
-        unsafe {
-            self.ring
-                .words
-                .get_unchecked(start..start + self.max_record)
-        }
+        unsafe { self.ring.words.get_unchecked(start..start + self.max_record) }
     }
 
     #[inline(always)]
     pub fn publish(&mut self, words: usize) {
         self.position += words as u64;
-        self.ring
-            .cursors
-            .written
-            .store(self.position, Ordering::Release);
+        self.ring.cursors.written.store(self.position, Ordering::Release);
     }
 
     /// Changes whenever the reader makes progress.
@@ -180,11 +165,7 @@ impl<'a, W: Word> Consumer<'a, W> {
         } else if lap_start(written) != lap_start(self.position) {
             return Err(Damaged);
         }
-        let words = self
-            .ring
-            .words
-            .get(offset(self.position)..end)
-            .ok_or(Damaged)?;
+        let words = self.ring.words.get(offset(self.position)..end).ok_or(Damaged)?;
         let words = &words[..words.len().min(most)];
         W::append_all(words, out);
         self.advance_to(self.position + words.len() as u64);

@@ -38,9 +38,7 @@ impl Session {
     }
 
     pub fn is_outside_window(&self, now_ns: u64) -> bool {
-        let since_delay = now_ns
-            .saturating_sub(self.started_ns)
-            .checked_sub(self.filter.delay_ns);
+        let since_delay = now_ns.saturating_sub(self.started_ns).checked_sub(self.filter.delay_ns);
         since_delay
             .is_none_or(|elapsed| self.filter.duration_ns.is_some_and(|most| elapsed >= most))
     }

@@ -28,13 +28,7 @@ impl SharedRing {
         unsafe {
             let shared = &*base.cast::<Self>();
             let words = core::slice::from_raw_parts(base.cast::<Self>().add(1).cast(), words);
-            (
-                shared,
-                Ring {
-                    cursors: &shared.cursors,
-                    words,
-                },
-            )
+            (shared, Ring { cursors: &shared.cursors, words })
         }
     }
 }

@@ -87,18 +87,9 @@ impl DeviceWork {
 
     pub fn from_words(words: &[u64]) -> Option<DeviceWork> {
         let [what, device, stream, kernel, bytes] = *words.first_chunk()?;
-        let (kind, api) = (
-            *WorkKind::ALL.get(usize::from(what as u8))?,
-            *Api::ALL.get((what >> 8) as usize)?,
-        );
-        Some(DeviceWork {
-            kind,
-            api,
-            device,
-            stream,
-            kernel,
-            bytes,
-        })
+        let (kind, api) =
+            (*WorkKind::ALL.get(usize::from(what as u8))?, *Api::ALL.get((what >> 8) as usize)?);
+        Some(DeviceWork { kind, api, device, stream, kernel, bytes })
     }
 }
 
@@ -126,23 +117,11 @@ impl Timing {
     pub const WORDS: usize = 5;
 
     pub fn to_words(self) -> [u64; Self::WORDS] {
-        [
-            self.host_from,
-            self.host_to,
-            self.device_then,
-            self.start,
-            self.end,
-        ]
+        [self.host_from, self.host_to, self.device_then, self.start, self.end]
     }
 
     pub fn from_words([host_from, host_to, device_then, start, end]: [u64; Self::WORDS]) -> Timing {
-        Timing {
-            host_from,
-            host_to,
-            device_then,
-            start,
-            end,
-        }
+        Timing { host_from, host_to, device_then, start, end }
     }
 }
 
@@ -158,27 +137,18 @@ pub enum RangeKind {
 
 impl RangeKind {
     pub fn from_subject(subject: u32) -> Option<RangeKind> {
-        [RangeKind::Nested, RangeKind::Free, RangeKind::Mark]
-            .get(subject as usize)
-            .copied()
+        [RangeKind::Nested, RangeKind::Free, RangeKind::Mark].get(subject as usize).copied()
     }
 }
 
 /// A range's name, `domain:name` outside the default domain, as words padded with zeros.
 pub fn pack_name(name: &[u8]) -> impl Iterator<Item = u64> {
-    name.chunks(8).map(|bytes| {
-        bytes
-            .iter()
-            .rev()
-            .fold(0, |word, byte| word << 8 | u64::from(*byte))
-    })
+    name.chunks(8)
+        .map(|bytes| bytes.iter().rev().fold(0, |word, byte| word << 8 | u64::from(*byte)))
 }
 
 pub fn unpack_name(words: &[u64]) -> String {
-    let bytes: Vec<u8> = words
-        .iter()
-        .flat_map(|word| word.to_le_bytes())
-        .take_while(|byte| *byte != 0)
-        .collect();
+    let bytes: Vec<u8> =
+        words.iter().flat_map(|word| word.to_le_bytes()).take_while(|byte| *byte != 0).collect();
     String::from_utf8_lossy(&bytes).into_owned()
 }

@@ -15,10 +15,7 @@ enum Turn {
 fn turns() -> impl Strategy<Value = Vec<Turn>> {
     let write =
         (1..=MAX_RECORD, 1..40usize).prop_map(|(length, stride)| Turn::Write { length, stride });
-    vec(
-        prop_oneof![2 => write, 1 => (1..20usize).prop_map(|most| Turn::Read { most })],
-        0..300,
-    )
+    vec(prop_oneof![2 => write, 1 => (1..20usize).prop_map(|most| Turn::Read { most })], 0..300)
 }
 
 struct Ends<'a> {

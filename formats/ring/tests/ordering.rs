@@ -57,10 +57,7 @@ struct Memory {
 
 impl Memory {
     fn ring(&self) -> Ring<'_, Checked> {
-        Ring {
-            cursors: &self.cursors,
-            words: &self.words,
-        }
+        Ring { cursors: &self.cursors, words: &self.words }
     }
 }
 
@@ -89,9 +86,7 @@ fn explore(cursor: usize, weakened: Ordering) -> usize {
     model.preemption_bound = Some(4);
     model.check(move || {
         let mut memory = Memory::default();
-        memory
-            .words
-            .resize_with(RING_WORDS, || Checked::Data(Cell::new(0)));
+        memory.words.resize_with(RING_WORDS, || Checked::Data(Cell::new(0)));
         if let Checked::Cursor(_, order) = memory.cursors.all()[cursor] {
             order.set(weakened);
         }

@@ -71,12 +71,7 @@ impl Script {
                 flight_recorder_bytes: None,
                 recorder_pid: 1,
             },
-            sync: ClockSync {
-                trace_ns: 0,
-                monotonic_ns: 0,
-                unix_ns: 0,
-                uncertainty_ns: Some(0),
-            },
+            sync: ClockSync { trace_ns: 0, monotonic_ns: 0, unix_ns: 0, uncertainty_ns: Some(0) },
             release: None,
             chunk_spans: usize::MAX,
             finished: true,
@@ -124,11 +119,7 @@ impl Script {
     /// output is the value written. What is left out is zero, or null.
     pub fn call(&mut self, name: &str, args: Value) -> &mut Step {
         let api = Api::of_symbol(name.as_bytes()).unwrap_or(Api::Cudart);
-        let newest = (0..=20).rev().map(|major| Release {
-            major,
-            minor: u16::MAX,
-            build: 0,
-        });
+        let newest = (0..=20).rev().map(|major| Release { major, minor: u16::MAX, build: 0 });
         let function = (self.release.into_iter().chain(newest))
             .find_map(|release| gputrace_tables::find(api, name.as_bytes(), release))
             .unwrap_or_else(|| panic!("no function is named {name}"));
@@ -146,11 +137,7 @@ impl Script {
 
     pub fn range_of(&mut self, kind: RangeKind, name: impl AsRef<[u8]>) -> &mut Step {
         let name = name.as_ref().into();
-        let duration_ns = if kind == RangeKind::Mark {
-            0
-        } else {
-            DURATION_NS
-        };
+        let duration_ns = if kind == RangeKind::Mark { 0 } else { DURATION_NS };
         self.push(What::Range { kind, name }).took(duration_ns)
     }
 

@@ -18,11 +18,7 @@ pub fn encode(
 ) -> (Vec<u64>, usize) {
     for name in args.as_object().into_iter().flat_map(|args| args.keys()) {
         let names: Vec<_> = function.params.iter().map(|param| &param.name).collect();
-        assert!(
-            names.contains(&name),
-            "{} has {names:?}, not {name}",
-            function.name
-        );
+        assert!(names.contains(&name), "{} has {names:?}, not {name}", function.name);
     }
     let (types, mut words) = (Types(catalog), Vec::new());
     let given = || (function.params.iter()).map(|param| (param, &args[&param.name]));
@@ -33,10 +29,7 @@ pub fn encode(
     }
     words.push((step.status as u32).into());
     if matches!(function.status, Status::None | Status::Written(_)) {
-        append(
-            &mut words,
-            &types.passed(&function.result, &step.result, args),
-        );
+        append(&mut words, &types.passed(&function.result, &step.result, args));
     }
     let failed = step.status < 0 || step.status > 0 && function.status != Status::ReturnedSigned;
     for (param, value) in given().chain([(&function.result, &step.result)]) {
@@ -82,10 +75,7 @@ impl Types<'_> {
 
     fn sized(&self, ty: TypeId, value: &Value, siblings: &Value) -> Vec<u8> {
         let mut bytes = self.value(ty, value, siblings);
-        bytes.resize(
-            self.0.size_of(ty).map_or(bytes.len(), |size| size as usize),
-            0,
-        );
+        bytes.resize(self.0.size_of(ty).map_or(bytes.len(), |size| size as usize), 0);
         bytes
     }
 
@@ -99,9 +89,7 @@ impl Types<'_> {
             Type::Array { element, .. } => self.list(*element, value, siblings),
             Type::Struct { size, fields, .. } => self.structure(*size, fields, value),
             Type::Choice { .. } if value.is_null() => Vec::new(),
-            Type::Choice {
-                selector, cases, ..
-            } => {
+            Type::Choice { selector, cases, .. } => {
                 let selected = self.selector(&siblings[selector]);
                 let case = cases.iter().find(|case| match case.name.as_str() {
                     "" => case.value == selected,
@@ -116,15 +104,7 @@ impl Types<'_> {
     }
 
     fn selector(&self, value: &Value) -> i64 {
-        number(
-            value,
-            &self
-                .0
-                .types
-                .values()
-                .flat_map(constants)
-                .collect::<Vec<_>>(),
-        ) as i64
+        number(value, &self.0.types.values().flat_map(constants).collect::<Vec<_>>()) as i64
     }
 
     /// Untyped bytes are a list of them, or one number of eight.
@@ -132,9 +112,9 @@ impl Types<'_> {
         match (self.get(element), value) {
             (_, Value::Null) => Vec::new(),
             (Type::Char, Value::String(text)) => text.as_bytes().into(),
-            (_, Value::Array(items)) => (items.iter())
-                .flat_map(|item| self.sized(element, item, siblings))
-                .collect(),
+            (_, Value::Array(items)) => {
+                (items.iter()).flat_map(|item| self.sized(element, item, siblings)).collect()
+            }
             (Type::Byte, _) => number(value, &[]).to_le_bytes().into(),
             _ => panic!("{value} is not a list"),
         }
@@ -142,10 +122,7 @@ impl Types<'_> {
 
     fn structure(&self, size: u32, fields: &[Field], value: &Value) -> Vec<u8> {
         let names: Vec<_> = fields.iter().map(|field| field.name.as_str()).collect();
-        assert!(
-            value.is_object() || value.is_null(),
-            "{value} is not a struct of {names:?}"
-        );
+        assert!(value.is_object() || value.is_null(), "{value} is not a struct of {names:?}");
         for name in value.as_object().into_iter().flat_map(|given| given.keys()) {
             assert!(
                 names.contains(&name.as_str()) || names.contains(&""),
@@ -153,15 +130,8 @@ impl Types<'_> {
             );
         }
         let mut bytes = vec![0; size as usize];
-        for field in fields
-            .iter()
-            .filter(|field| field.offset != Field::OWN_ADDRESS)
-        {
-            let member = if field.name.is_empty() {
-                value
-            } else {
-                &value[&field.name]
-            };
+        for field in fields.iter().filter(|field| field.offset != Field::OWN_ADDRESS) {
+            let member = if field.name.is_empty() { value } else { &value[&field.name] };
             if !member.is_null() {
                 let part = self.sized(field.ty, member, value);
                 bytes[field.offset as usize..][..part.len()].copy_from_slice(&part);
@@ -173,13 +143,12 @@ impl Types<'_> {
 
 fn constants(ty: &Type) -> Vec<(&str, u64)> {
     match ty {
-        Type::Enum { values, .. } => (values.iter())
-            .map(|(name, value)| (name.as_str(), *value as u64))
-            .collect(),
-        Type::Flags { bits, .. } => bits
-            .iter()
-            .map(|(name, mask)| (name.as_str(), *mask))
-            .collect(),
+        Type::Enum { values, .. } => {
+            (values.iter()).map(|(name, value)| (name.as_str(), *value as u64)).collect()
+        }
+        Type::Flags { bits, .. } => {
+            bits.iter().map(|(name, mask)| (name.as_str(), *mask)).collect()
+        }
         _ => Vec::new(),
     }
 }
@@ -187,21 +156,14 @@ fn constants(ty: &Type) -> Vec<(&str, u64)> {
 /// A number, a hexadecimal string, or constants joined by `|`.
 fn number(value: &Value, constants: &[(&str, u64)]) -> u64 {
     let part = |text: &str| {
-        let named = constants
-            .iter()
-            .find(|(name, _)| *name == text)
-            .map(|(_, value)| *value);
+        let named = constants.iter().find(|(name, _)| *name == text).map(|(_, value)| *value);
         named.or_else(|| u64::from_str_radix(text.strip_prefix("0x")?, 16).ok())
     };
     let parsed = match value {
         Value::Null => Some(0),
         Value::Bool(truth) => Some((*truth).into()),
-        Value::String(text) => text
-            .split('|')
-            .try_fold(0, |bits, text| Some(bits | part(text)?)),
-        _ => value
-            .as_u64()
-            .or(value.as_i64().map(|signed| signed as u64)),
+        Value::String(text) => text.split('|').try_fold(0, |bits, text| Some(bits | part(text)?)),
+        _ => value.as_u64().or(value.as_i64().map(|signed| signed as u64)),
     };
     parsed.unwrap_or_else(|| panic!("{value} is neither a number nor a constant of its type"))
 }

@@ -72,9 +72,7 @@ pub fn trace(script: &Script) -> io::Result<Vec<u8>> {
         let mut encoder = Encoder::new(process, track);
         for (span, count) in spans.iter().zip(1..) {
             encoder.push(span.key, &span.words, &[], span.start_ns, span.end_ns);
-            span.lead_ns
-                .into_iter()
-                .for_each(|lead_ns| encoder.push_lead(lead_ns));
+            span.lead_ns.into_iter().for_each(|lead_ns| encoder.push_lead(lead_ns));
             at_ns = span.end_ns.max(at_ns);
             if encoder.is_full() || count % script.chunk_spans == 0 || count == spans.len() {
                 file.spans(encoder.finish(failed)?)?;
@@ -91,25 +89,11 @@ pub fn trace(script: &Script) -> io::Result<Vec<u8>> {
 impl Stage {
     fn place(&mut self, script: &Script, step: &Step) -> (Track, Placed) {
         let is_nested = step.depth > 0 && matches!(step.what, What::Call { .. });
-        let parent_ns = self
-            .cause
-            .as_ref()
-            .filter(|_| is_nested)
-            .map(|call| call.start_ns);
-        let start_ns = step
-            .start_ns
-            .unwrap_or(parent_ns.unwrap_or(self.now_ns) + GAP_NS);
-        let end_ns = start_ns
-            + if step.outcome == Outcome::Unfinished {
-                0
-            } else {
-                step.duration_ns
-            };
-        let stack: Vec<_> = step
-            .stack
-            .iter()
-            .map(|frame| self.site(step.process, frame))
-            .collect();
+        let parent_ns = self.cause.as_ref().filter(|_| is_nested).map(|call| call.start_ns);
+        let start_ns = step.start_ns.unwrap_or(parent_ns.unwrap_or(self.now_ns) + GAP_NS);
+        let end_ns =
+            start_ns + if step.outcome == Outcome::Unfinished { 0 } else { step.duration_ns };
+        let stack: Vec<_> = step.stack.iter().map(|frame| self.site(step.process, frame)).collect();
         let kernel = step.kernel.as_ref().map(|name| self.kernel(step, name));
         let (mut words, mut lead_ns) = (vec![stack.first().copied().unwrap_or(0)], None);
         let mut key = Key {
@@ -140,11 +124,7 @@ impl Stage {
                 self.cause = Some(Cause {
                     tid: step.tid,
                     site: words[0],
-                    api: if signature.api == Api::OpenCl {
-                        Api::OpenCl
-                    } else {
-                        Api::Cuda
-                    },
+                    api: if signature.api == Api::OpenCl { Api::OpenCl } else { Api::Cuda },
                     start_ns,
                 });
                 Track::Calls
@@ -165,53 +145,33 @@ impl Stage {
                 Track::Device
             }
         };
-        (
-            track,
-            Placed {
-                key,
-                words,
-                start_ns,
-                end_ns,
-                lead_ns,
-            },
-        )
+        (track, Placed { key, words, start_ns, end_ns, lead_ns })
     }
 
     fn site(&mut self, process: ProcessId, frame: &SourceFrame) -> u64 {
         let address = FIRST_SITE + 16 * self.sites.len() as u64;
-        *self
-            .sites
-            .entry((process, frame.clone()))
-            .or_insert_with(|| {
-                let site = Site {
-                    module: "/work/app".into(),
-                    offset: address - FIRST_SITE,
-                    frames: vec![frame.clone()],
-                };
-                self.events.push(Event::Located {
-                    process,
-                    address,
-                    site,
-                });
-                address
-            })
+        *self.sites.entry((process, frame.clone())).or_insert_with(|| {
+            let site = Site {
+                module: "/work/app".into(),
+                offset: address - FIRST_SITE,
+                frames: vec![frame.clone()],
+            };
+            self.events.push(Event::Located { process, address, site });
+            address
+        })
     }
 
     fn kernel(&mut self, step: &Step, name: &str) -> u64 {
         let id = FIRST_KERNEL + self.kernels.len() as u64;
         *self.kernels.entry(name.into()).or_insert_with(|| {
-            let param = KernelParam {
-                bytes: 8,
-                ..Default::default()
-            };
+            let param = KernelParam { bytes: 8, ..Default::default() };
             let kernel = Kernel {
                 id,
                 name: name.into(),
                 attributes: Vec::new(),
                 params: vec![param; step.arguments.len()],
             };
-            self.events
-                .push(Event::Learned(step.process, Fact::Kernel(kernel)));
+            self.events.push(Event::Learned(step.process, Fact::Kernel(kernel)));
             id
         })
     }

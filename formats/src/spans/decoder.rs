@@ -74,13 +74,7 @@ impl Spans {
             let predicted = self.places[current].successor as usize;
             current = match varint::take(&mut symbols)? {
                 AS_PREDICTED => predicted,
-                symbol => follow(
-                    symbol,
-                    current,
-                    &mut changes,
-                    &mut self.places,
-                    &mut self.words,
-                )?,
+                symbol => follow(symbol, current, &mut changes, &mut self.places, &mut self.words)?,
             };
             let start_ns = varint::apply(previous_end_ns, varint::take(&mut gaps)?);
             let duration_ns = varint::take(&mut durations)?;
@@ -97,8 +91,7 @@ impl Spans {
         }
         if !leads.is_empty() {
             for span in &self.spans {
-                self.leads
-                    .push(varint::take(&mut leads)?.min(span.start_ns));
+                self.leads.push(varint::take(&mut leads)?.min(span.start_ns));
             }
         }
         Ok(())
@@ -111,17 +104,12 @@ impl Spans {
             let packed = body.split_off(..length).ok_or(Malformed)?;
             column.clear();
             if !packed.is_empty() {
-                let bytes = zstd::zstd_safe::get_frame_content_size(packed)
-                    .ok()
-                    .flatten();
+                let bytes = zstd::zstd_safe::get_frame_content_size(packed).ok().flatten();
                 column.reserve(
-                    bytes
-                        .filter(|bytes| *bytes <= MAX_COLUMN_BYTES as u64)
-                        .ok_or(Malformed)? as usize,
+                    bytes.filter(|bytes| *bytes <= MAX_COLUMN_BYTES as u64).ok_or(Malformed)?
+                        as usize,
                 );
-                decompressor
-                    .decompress_to_buffer(packed, column)
-                    .map_err(|_| Malformed)?;
+                decompressor.decompress_to_buffer(packed, column).map_err(|_| Malformed)?;
             }
         }
         Ok(())
@@ -147,18 +135,9 @@ fn follow(
         let (base, start) = (places[named], words.len());
         (start < FULL_WORDS).then_some(()).ok_or(Malformed)?;
         take_changes(changes, base, words)?;
-        let successor = if named == current {
-            added as u32
-        } else {
-            base.successor
-        };
+        let successor = if named == current { added as u32 } else { base.successor };
         let depth = Template::from_words(&words[start..]).key.depth;
-        places.push(Place {
-            start: start as u32,
-            end: words.len() as u32,
-            successor,
-            depth,
-        });
+        places.push(Place { start: start as u32, end: words.len() as u32, successor, depth });
         added
     };
     places[current].successor = chosen as u32;
@@ -169,18 +148,14 @@ fn take_changes(changes: &mut &[u8], base: Place, words: &mut Vec<u64>) -> Resul
     let start = words.len();
     if base.start == base.end {
         let length = varint::take(changes)?;
-        (length <= MAX_TEMPLATE_WORDS as u64)
-            .then_some(())
-            .ok_or(Malformed)?;
+        (length <= MAX_TEMPLATE_WORDS as u64).then_some(()).ok_or(Malformed)?;
         return (0..length).try_for_each(|_| varint::take(changes).map(|word| words.push(word)));
     }
     words.extend_from_within(base.start as usize..base.end as usize);
     for group in words[start..].chunks_mut(8) {
         let mut mask = *changes.split_off_first().ok_or(Malformed)?;
         while mask != 0 {
-            let word = group
-                .get_mut(mask.trailing_zeros() as usize)
-                .ok_or(Malformed)?;
+            let word = group.get_mut(mask.trailing_zeros() as usize).ok_or(Malformed)?;
             *word = varint::apply(*word, varint::take(changes)?);
             mask &= mask - 1;
         }

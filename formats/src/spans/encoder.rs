@@ -83,12 +83,7 @@ impl Encoder {
     pub fn push(&mut self, key: Key, first: &[u64], second: &[u64], start_ns: u64, end_ns: u64) {
         let key = key.to_words();
         let predicted = self.entries[self.current].place.successor as usize;
-        if spells(
-            self.entries[predicted].place.of(&self.words),
-            key,
-            first,
-            second,
-        ) {
+        if spells(self.entries[predicted].place.of(&self.words), key, first, second) {
             self.symbols.push(AS_PREDICTED as u8);
             self.current = predicted;
         } else {
@@ -147,23 +142,12 @@ impl Encoder {
                 .unwrap_or(0);
             varint::put(
                 &mut self.symbols,
-                if base == predicted {
-                    VARIES_PREDICTED
-                } else {
-                    2 * (added - base) as u64 + 1
-                },
+                if base == predicted { VARIES_PREDICTED } else { 2 * (added - base) as u64 + 1 },
             );
             let base_place = self.entries[base].place;
             put_changes(&mut self.changes, base_place.of(earlier), new);
-            let place = Place {
-                start: start as u32,
-                end: self.words.len() as u32,
-                ..base_place
-            };
-            self.entries.push(Entry {
-                place,
-                ..Entry::default()
-            });
+            let place = Place { start: start as u32, end: self.words.len() as u32, ..base_place };
+            self.entries.push(Entry { place, ..Entry::default() });
             // A template that follows itself is taken to go on following itself.
             if base == self.current {
                 self.entries[added].place.successor = added as u32;
@@ -185,11 +169,8 @@ impl Encoder {
             totals.subject = template.key.subject;
             totals.count += entry.count;
             totals.errors += if failed(&template) { entry.count } else { 0 };
-            totals.unfinished += if template.key.outcome == Outcome::Unfinished {
-                entry.count
-            } else {
-                0
-            };
+            totals.unfinished +=
+                if template.key.outcome == Outcome::Unfinished { entry.count } else { 0 };
             totals.total_ns = totals.total_ns.saturating_add(entry.total_ns);
             totals.max_ns = totals.max_ns.max(entry.max_ns);
         }
@@ -210,11 +191,7 @@ impl Encoder {
             (&mut self.leads, true),
         ];
         for (column, is_noise) in columns {
-            let packed = if column.is_empty() {
-                Vec::new()
-            } else {
-                compress(column, is_noise)?
-            };
+            let packed = if column.is_empty() { Vec::new() } else { compress(column, is_noise)? };
             varint::put(&mut body, packed.len() as u64);
             body.extend(packed);
             column.clear();
@@ -224,13 +201,8 @@ impl Encoder {
         self.entries.push(Entry::default());
         self.by_content.fill(0);
         self.by_kind.fill(0);
-        (
-            self.current,
-            self.count,
-            self.start_ns,
-            self.end_ns,
-            self.previous_end_ns,
-        ) = (0, 0, u64::MAX, 0, 0);
+        (self.current, self.count, self.start_ns, self.end_ns, self.previous_end_ns) =
+            (0, 0, u64::MAX, 0, 0);
         Ok(Packed { summary, body })
     }
 }
@@ -238,9 +210,8 @@ impl Encoder {
 /// Word by word: templates are too short to repay `memcmp` or a vectorised loop's set-up.
 #[inline(always)]
 fn spells(words: &[u64], key: [u64; KEY_WORDS], first: &[u64], second: &[u64]) -> bool {
-    let Some((stored_key, rest)) = words
-        .split_first_chunk()
-        .filter(|(_, rest)| rest.len() == first.len() + second.len())
+    let Some((stored_key, rest)) =
+        words.split_first_chunk().filter(|(_, rest)| rest.len() == first.len() + second.len())
     else {
         return false;
     };
@@ -255,9 +226,7 @@ fn spells(words: &[u64], key: [u64; KEY_WORDS], first: &[u64], second: &[u64]) -
 
 #[inline(always)]
 fn slot(words: &[u64]) -> usize {
-    let mixed = words
-        .iter()
-        .fold(0u64, |hash, word| hash.rotate_left(11).wrapping_add(*word));
+    let mixed = words.iter().fold(0u64, |hash, word| hash.rotate_left(11).wrapping_add(*word));
     (mixed.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - TABLE_BITS)) as usize
 }
 
@@ -299,9 +268,7 @@ fn compress(column: &[u8], is_noise: bool) -> io::Result<Vec<u8>> {
             CParameter::HashLog(6),
             CParameter::LiteralCompressionMode(ParamSwitch::Enable),
         ];
-        huffman_only
-            .into_iter()
-            .try_for_each(|parameter| compressor.set_parameter(parameter))?;
+        huffman_only.into_iter().try_for_each(|parameter| compressor.set_parameter(parameter))?;
     }
     compressor.compress(column)
 }

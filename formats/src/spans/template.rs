@@ -68,12 +68,7 @@ impl<'a> Template<'a> {
         let rest = words.get(KEY_WORDS + 1..).unwrap_or_default();
         let (payload, attachments) =
             rest.split_at(rest.len().saturating_sub(key.attachment_words.into()));
-        Template {
-            key,
-            site: word(KEY_WORDS),
-            payload,
-            attachments,
-        }
+        Template { key, site: word(KEY_WORDS), payload, attachments }
     }
 
     pub fn function(&self) -> FunctionId {
@@ -91,16 +86,11 @@ impl<'a> Template<'a> {
     /// Return addresses from the site outwards, as far as they were recorded.
     pub fn stack(&self) -> impl Iterator<Item = u64> + use<'a> {
         let callers = attachment::find(self.attachments, Tag::Callers).unwrap_or_default();
-        [self.site]
-            .into_iter()
-            .chain(callers.iter().copied())
-            .filter(|address| *address != 0)
+        [self.site].into_iter().chain(callers.iter().copied()).filter(|address| *address != 0)
     }
 
     /// A call's status code; zero where it has none.
     pub fn status(&self) -> i32 {
-        self.payload
-            .get(usize::from(self.key.argument_words))
-            .map_or(0, |word| *word as i32)
+        self.payload.get(usize::from(self.key.argument_words)).map_or(0, |word| *word as i32)
     }
 }

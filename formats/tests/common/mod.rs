@@ -37,11 +37,7 @@ pub fn key(subject: u32) -> Key {
 /// Drawn from a few templates, some of them varied, so that every kind of symbol occurs.
 pub fn spans() -> impl Strategy<Value = Vec<Whole>> {
     let word = || prop_oneof![0..3u64, any::<u64>()];
-    let outcome = select(vec![
-        Outcome::Returned,
-        Outcome::Unwound,
-        Outcome::Unfinished,
-    ]);
+    let outcome = select(vec![Outcome::Returned, Outcome::Unwound, Outcome::Unfinished]);
     let template = (0..3u32, any::<u8>(), outcome, vec(word(), 1..20));
     let time = || prop_oneof![9 => 0..5000u64, 1 => 0..=MAX_TIME_NS];
     let change = proptest::option::weighted(0.3, (0..20usize, word()));
@@ -54,11 +50,7 @@ pub fn spans() -> impl Strategy<Value = Vec<Whole>> {
                 words[at] = word;
             }
             spans.push(Whole {
-                key: Key {
-                    depth,
-                    outcome,
-                    ..key(subject)
-                },
+                key: Key { depth, outcome, ..key(subject) },
                 words,
                 start_ns: one.min(other),
                 end_ns: one.max(other),

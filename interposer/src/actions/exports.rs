@@ -47,10 +47,8 @@ impl<T> PerLibrary<T> {
 
     pub fn insert(&self, library: usize, value: T) {
         critical::section(|| {
-            if let Some((key, slot)) = self
-                .0
-                .iter()
-                .find(|(key, _)| key.load(Ordering::Relaxed) <= GONE)
+            if let Some((key, slot)) =
+                self.0.iter().find(|(key, _)| key.load(Ordering::Relaxed) <= GONE)
             {
                 slot.store(Box::into_raw(Box::new(value)), Ordering::Release);
                 key.store(library, Ordering::Release);
@@ -84,9 +82,7 @@ impl<T> PerLibrary<T> {
     where
         T: 'static,
     {
-        self.iter()
-            .find(|(key, _)| *key == library)
-            .map(|(_, value)| value)
+        self.iter().find(|(key, _)| *key == library).map(|(_, value)| value)
     }
 }
 

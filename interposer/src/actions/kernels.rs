@@ -27,11 +27,8 @@ struct All {
     told: BTreeSet<u64>,
 }
 
-static ALL: Guarded<All> = Guarded::new(All {
-    current: BTreeMap::new(),
-    ever: BTreeMap::new(),
-    told: BTreeSet::new(),
-});
+static ALL: Guarded<All> =
+    Guarded::new(All { current: BTreeMap::new(), ever: BTreeMap::new(), told: BTreeSet::new() });
 static RECENT: [AtomicPtr<Known>; 1 << RECENT_BITS] =
     [const { AtomicPtr::new(ptr::null_mut()) }; 1 << RECENT_BITS];
 
@@ -66,9 +63,7 @@ pub fn remember(handle: usize, kernel: Kernel, layout: Vec<(usize, usize)>) -> &
 
 /// Tells the recorder of a kernel, once, and returns its id: the same in every process.
 pub fn announce(mut kernel: Kernel) -> u64 {
-    kernel.id = foldhash::quality::FixedState::default()
-        .hash_one(&kernel)
-        .max(1);
+    kernel.id = foldhash::quality::FixedState::default().hash_one(&kernel).max(1);
     let id = kernel.id;
     if ALL.with(|all| all.told.insert(id)) {
         process::tell(vec![Fact::Kernel(kernel)]);

@@ -29,10 +29,8 @@ pub fn hook_all(object: &Loaded, facts: &mut Vec<Fact>) -> Vec<Island> {
     if object.soname().starts_with(b"libcupti") {
         return watch_cupti(object).into_iter().collect();
     }
-    let named = SONAMES
-        .iter()
-        .find(|(prefix, _)| object.soname().starts_with(prefix))
-        .map(|(_, api)| *api);
+    let named =
+        SONAMES.iter().find(|(prefix, _)| object.soname().starts_with(prefix)).map(|(_, api)| *api);
     // Every static runtime imports this, and little else does: most files need not be opened.
     if named.is_none() && !object.imports(b"dlvsym") {
         return Vec::new();
@@ -44,29 +42,18 @@ pub fn hook_all(object: &Loaded, facts: &mut Vec<Fact>) -> Vec<Island> {
         facts,
     };
     let file = File::open(object);
-    let Some(contents) = file
-        .as_ref()
-        .and_then(|file| file.read(object, named.is_some()))
-    else {
+    let Some(contents) = file.as_ref().and_then(|file| file.read(object, named.is_some())) else {
         job.report(Obstacle::Unreadable, Vec::new());
         return Vec::new();
     };
     if contents.has_stripped_runtime {
         job.report(
-            if object.is_program() {
-                Obstacle::StrippedProgram
-            } else {
-                Obstacle::StrippedLibrary
-            },
+            if object.is_program() { Obstacle::StrippedProgram } else { Obstacle::StrippedLibrary },
             Vec::new(),
         );
     }
-    let apis = named
-        .as_ref()
-        .map_or(&[Api::Cudart, Api::Npp][..], core::slice::from_ref);
-    apis.iter()
-        .filter_map(|api| job.hook_api(*api, &contents))
-        .collect()
+    let apis = named.as_ref().map_or(&[Api::Cudart, Api::Npp][..], core::slice::from_ref);
+    apis.iter().filter_map(|api| job.hook_api(*api, &contents)).collect()
 }
 
 /// Device timing gives way as soon as the program uses CUPTI itself.
@@ -126,11 +113,8 @@ impl Job<'_> {
     }
 
     fn hook_api(&mut self, api: Api, contents: &Contents) -> Option<Island> {
-        let mut symbols: Vec<&Symbol> = contents
-            .functions
-            .iter()
-            .filter(|symbol| symbol.api == api)
-            .collect();
+        let mut symbols: Vec<&Symbol> =
+            contents.functions.iter().filter(|symbol| symbol.api == api).collect();
         symbols.dedup_by_key(|symbol| symbol.target.address);
         symbols.first()?;
         let release = self.release(api, contents);
@@ -159,10 +143,7 @@ impl Job<'_> {
             let Some(function) =
                 gputrace_tables::find(api, symbol.name, release.unwrap_or_default())
             else {
-                if process::session()
-                    .filter
-                    .selects(api, &sys::text(symbol.name))
-                {
+                if process::session().filter.selects(api, &sys::text(symbol.name)) {
                     unknown.push(symbol.name);
                 }
                 continue;
@@ -174,10 +155,8 @@ impl Job<'_> {
                 }
             }
         }
-        let patched_bytes = island
-            .install()
-            .map_err(|refusal| self.report(obstacle(refusal), Vec::new()))
-            .ok()?;
+        let patched_bytes =
+            island.install().map_err(|refusal| self.report(obstacle(refusal), Vec::new())).ok()?;
         actions::library_loaded(api, library, |name| {
             Some(contents.function(name.as_bytes())?.address)
         });
@@ -188,10 +167,9 @@ impl Job<'_> {
             hooked,
             patched_bytes,
         }));
-        for (obstacle, names) in [
-            (Obstacle::UnknownFunction, unknown),
-            (Obstacle::Unpatchable, unpatchable),
-        ] {
+        for (obstacle, names) in
+            [(Obstacle::UnknownFunction, unknown), (Obstacle::Unpatchable, unpatchable)]
+        {
             if !names.is_empty() {
                 self.report(obstacle, names);
             }
@@ -203,9 +181,7 @@ impl Job<'_> {
 fn span(symbols: &[&Symbol]) -> Option<core::ops::Range<usize>> {
     Some(
         symbols.first()?.target.address
-            ..symbols
-                .last()
-                .map(|last| last.target.address + last.target.size)?,
+            ..symbols.last().map(|last| last.target.address + last.target.size)?,
     )
 }
 
@@ -214,15 +190,9 @@ fn span(symbols: &[&Symbol]) -> Option<core::ops::Range<usize>> {
 fn keep_runtime_object(symbols: &mut Vec<&Symbol>) {
     const LARGEST_GAP: usize = 16 * 1024;
     let runs = symbols.chunk_by(|one, next| {
-        next.target
-            .address
-            .saturating_sub(one.target.address + one.target.size)
-            < LARGEST_GAP
+        next.target.address.saturating_sub(one.target.address + one.target.size) < LARGEST_GAP
     });
-    let run = runs
-        .max_by_key(|run| run.len())
-        .and_then(span)
-        .unwrap_or_default();
+    let run = runs.max_by_key(|run| run.len()).and_then(span).unwrap_or_default();
     // This one sits apart, among the runtime's private functions.
     symbols.retain(|symbol| {
         run.contains(&symbol.target.address) || symbol.name == b"cudaGetExportTable"
@@ -235,9 +205,6 @@ fn npp_core_release(major: u16) -> Option<Release> {
         let cores = super::loaded::all().filter(|object| object.soname().starts_with(b"libnppc"));
         known.extend(cores.filter_map(|core| release::of_npp(core.export(b"nppGetLibVersion")?)));
         known.dedup();
-        known
-            .iter()
-            .rfind(|release| release.major == major)
-            .copied()
+        known.iter().rfind(|release| release.major == major).copied()
     })
 }

@@ -43,9 +43,7 @@ fn namespaces() -> impl Iterator<Item = *const Debug> {
     // SAFETY: the loader keeps these structures valid.
     unsafe {
         // A program that mentions `_r_debug` gets a stale copy; `DT_DEBUG` leads to the live one.
-        let live = Loaded(&*_r_debug.first)
-            .dynamic(elf::DT_DEBUG)
-            .filter(|address| *address != 0);
+        let live = Loaded(&*_r_debug.first).dynamic(elf::DT_DEBUG).filter(|address| *address != 0);
         let first = live.map_or(&raw const _r_debug, |address| address as *const Debug);
         iter::successors(Some(first), |debug| {
             ((**debug).version >= 2 && !(**debug).next.is_null()).then(|| (**debug).next)
@@ -134,10 +132,8 @@ impl Loaded {
             if !memory::is_readable(self.0.bias) || !(*header).e_ident.starts_with(b"\x7fELF") {
                 return &[];
             }
-            let (start, count) = (
-                self.0.bias + (*header).e_phoff as usize,
-                usize::from((*header).e_phnum),
-            );
+            let (start, count) =
+                (self.0.bias + (*header).e_phoff as usize, usize::from((*header).e_phnum));
             // `patchelf` moves the table to where its file offset is no longer its address.
             if (*header).e_phoff as usize + count * size_of::<Elf64_Phdr>() > sys::PAGE {
                 return &[];
@@ -186,13 +182,11 @@ impl Loaded {
 
     /// The loader relocates these entries unless the section is read-only.
     fn table(&self, tag: elf::DynamicTag) -> Option<usize> {
-        self.dynamic(tag).map(|address| {
-            if address < self.0.bias {
-                address + self.0.bias
-            } else {
-                address
-            }
-        })
+        self.dynamic(tag).map(
+            |address| {
+                if address < self.0.bias { address + self.0.bias } else { address }
+            },
+        )
     }
 
     pub fn soname(&self) -> &'static [u8] {
@@ -213,23 +207,16 @@ impl Loaded {
             self.table(elf::DT_STRTAB)? as *const u8,
         );
         // SAFETY: the indexes come from the object's hash table; a name is compared up to its null.
-        indexes
-            .map(|index| unsafe { &*symbols.add(index) })
-            .find(|symbol| unsafe {
-                let found = strings.add(symbol.st_name as usize);
-                name.iter()
-                    .chain(b"\0")
-                    .enumerate()
-                    .all(|(at, byte)| *found.add(at) == *byte)
-            })
+        indexes.map(|index| unsafe { &*symbols.add(index) }).find(|symbol| unsafe {
+            let found = strings.add(symbol.st_name as usize);
+            name.iter().chain(b"\0").enumerate().all(|(at, byte)| *found.add(at) == *byte)
+        })
     }
 
     fn strings(&self) -> &'static [u8] {
         let table = self.table(elf::DT_STRTAB).zip(self.dynamic(elf::DT_STRSZ));
         // SAFETY: the table is loaded.
-        table.map_or(&[], |(start, bytes)| unsafe {
-            slice::from_raw_parts(start as _, bytes)
-        })
+        table.map_or(&[], |(start, bytes)| unsafe { slice::from_raw_parts(start as _, bytes) })
     }
 
     pub fn imports(&self, name: &[u8]) -> bool {
@@ -243,8 +230,7 @@ impl Loaded {
             // Unless nothing is exported, as in many non-PIE programs: then GNU ld writes a 1.
             return memchr::memmem::find(self.strings(), &[name, b"\0"].concat()).is_some();
         }
-        self.symbols_named(name, 0..count)
-            .is_some_and(|symbol| symbol.st_shndx == 0)
+        self.symbols_named(name, 0..count).is_some_and(|symbol| symbol.st_shndx == 0)
     }
 
     pub fn export(&self, name: &[u8]) -> Option<Target> {

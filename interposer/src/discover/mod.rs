@@ -30,10 +30,8 @@ struct Known {
 impl Known {
     fn new(object: &Loaded, facts: &mut Vec<Fact>) -> Known {
         facts.extend(object.describe().map(Fact::Module));
-        let frames = object
-            .segments()
-            .iter()
-            .find(|segment| segment.p_type == libc::PT_GNU_EH_FRAME);
+        let frames =
+            object.segments().iter().find(|segment| segment.p_type == libc::PT_GNU_EH_FRAME);
         Known {
             code: object.code().unwrap_or_default(),
             mapped: object.span(libc::PF_R).unwrap_or_default(),
@@ -61,16 +59,8 @@ pub fn start() {
         }
         _ => Obstacle::LoaderUnwatched,
     };
-    let library = sys::text(
-        sys::read_link(c"/proc/self/exe")
-            .unwrap_or_default()
-            .to_bytes(),
-    );
-    process::tell(vec![Fact::Untraced(Untraced {
-        library,
-        obstacle,
-        functions: Vec::new(),
-    })]);
+    let library = sys::text(sys::read_link(c"/proc/self/exe").unwrap_or_default().to_bytes());
+    process::tell(vec![Fact::Untraced(Untraced { library, obstacle, functions: Vec::new() })]);
 }
 
 extern "C" fn on_change() {
@@ -87,9 +77,7 @@ fn scan() {
         let (mut before, mut facts) = (core::mem::take(known), Vec::new());
         for object in loaded::all() {
             known.entry(object.key()).or_insert_with(|| {
-                before
-                    .remove(&object.key())
-                    .unwrap_or_else(|| Known::new(&object, &mut facts))
+                before.remove(&object.key()).unwrap_or_else(|| Known::new(&object, &mut facts))
             });
         }
         for gone in before.values() {
@@ -132,7 +120,5 @@ pub fn own_path() -> Option<&'static CStr> {
 
 /// The function itself, whatever other libraries interpose on its name.
 pub fn libc_function(name: &CStr) -> Option<Target> {
-    loaded::all()
-        .find(|object| object.soname() == b"libc.so.6")?
-        .export(name.to_bytes())
+    loaded::all().find(|object| object.soname() == b"libc.so.6")?.export(name.to_bytes())
 }

@@ -14,11 +14,7 @@ fn instructions(
     code: &Range<usize>,
     most_bytes: usize,
 ) -> impl Iterator<Item = Instruction> + use<> {
-    let length = if code.contains(&address) {
-        most_bytes.min(code.end - address)
-    } else {
-        0
-    };
+    let length = if code.contains(&address) { most_bytes.min(code.end - address) } else { 0 };
     // SAFETY: inside the library's code.
     let bytes = unsafe { core::slice::from_raw_parts(address.max(1) as *const u8, length) };
     Decoder::with_ip(64, bytes, address as u64, DecoderOptions::NONE).into_iter()
@@ -45,11 +41,7 @@ pub fn of_cuda(function: Target, code: &Range<usize>) -> Option<Release> {
             body().filter(|one| matches!(one.code(), Code::Call_rel32_64 | Code::Jmp_rel32_64));
         callees
             .flat_map(|call| {
-                instructions(
-                    call.near_branch_target() as usize,
-                    code,
-                    SMALL_FUNCTION_BYTES,
-                )
+                instructions(call.near_branch_target() as usize, code, SMALL_FUNCTION_BYTES)
             })
             .find_map(stored_version)
     })
@@ -66,18 +58,11 @@ pub fn of_npp(function: Target) -> Option<Release> {
             .try_into()
             .ok()
     };
-    Some(Release {
-        major: field(0)?,
-        minor: field(1)?,
-        build: field(2)?,
-    })
+    Some(Release { major: field(0)?, minor: field(1)?, build: field(2)? })
 }
 
 /// The major version in a name such as `libcudart.so.12`.
 pub fn of_soname(soname: &[u8]) -> Option<Release> {
     let (_, version) = core::str::from_utf8(soname).ok()?.split_once(".so.")?;
-    Some(Release {
-        major: version.split('.').next()?.parse().ok()?,
-        ..Release::default()
-    })
+    Some(Release { major: version.split('.').next()?.parse().ok()?, ..Release::default() })
 }

@@ -30,28 +30,17 @@ pub struct Contents<'a> {
 
 impl Contents<'_> {
     pub fn function(&self, name: &[u8]) -> Option<Target> {
-        self.functions
-            .iter()
-            .find(|symbol| symbol.name == name)
-            .map(|symbol| symbol.target)
+        self.functions.iter().find(|symbol| symbol.name == name).map(|symbol| symbol.target)
     }
 
     /// Extends the code of a static runtime's public functions over the private ones next to it.
     pub fn with_private_runtime(&self, public: Range<usize>) -> Range<usize> {
         const LARGEST_PADDING: usize = 128;
         let start = self.private.iter().rev().fold(public.start, |start, one| {
-            if one.end + LARGEST_PADDING >= start {
-                start.min(one.start)
-            } else {
-                start
-            }
+            if one.end + LARGEST_PADDING >= start { start.min(one.start) } else { start }
         });
         let end = self.private.iter().fold(public.end, |end, one| {
-            if one.start <= end + LARGEST_PADDING {
-                end.max(one.end)
-            } else {
-                end
-            }
+            if one.start <= end + LARGEST_PADDING { end.max(one.end) } else { end }
         });
         start..end
     }
@@ -59,23 +48,11 @@ impl Contents<'_> {
 
 impl File {
     pub fn open(object: &Loaded) -> Option<File> {
-        let file = fs::open(
-            object.file(),
-            OFlags::RDONLY | OFlags::CLOEXEC,
-            Mode::empty(),
-        )
-        .ok()?;
+        let file = fs::open(object.file(), OFlags::RDONLY | OFlags::CLOEXEC, Mode::empty()).ok()?;
         let bytes = fs::fstat(&file).ok()?.st_size as usize;
         // SAFETY: the kernel picks an unused address.
         let base = unsafe {
-            mm::mmap(
-                ptr::null_mut(),
-                bytes,
-                ProtFlags::READ,
-                MapFlags::PRIVATE,
-                file,
-                0,
-            )
+            mm::mmap(ptr::null_mut(), bytes, ProtFlags::READ, MapFlags::PRIVATE, file, 0)
         };
         Some(File(base.ok()?, bytes))
     }
@@ -89,9 +66,7 @@ impl File {
         let in_memory = |address: u64, size: u64| {
             object.bias() + address as usize..object.bias() + (address + size) as usize
         };
-        let dynamic = segments
-            .iter()
-            .find(|segment| segment.p_type(Le) == elf::PT_DYNAMIC)?;
+        let dynamic = segments.iter().find(|segment| segment.p_type(Le) == elf::PT_DYNAMIC)?;
         (in_memory(dynamic.p_vaddr(Le), 0).start == object.key()).then_some(())?;
         let code = segments.iter().find(|segment| {
             segment.p_type(Le) == elf::PT_LOAD && segment.p_flags(Le).contains(elf::PF_X)
@@ -114,15 +89,8 @@ impl File {
                 if name.starts_with(b"libcudart_static_") || name.starts_with(b"__cudart") {
                     private.push(place.clone());
                 }
-                let target = Target {
-                    address: place.start,
-                    size: place.len(),
-                };
-                Some(Symbol {
-                    api: Api::of_symbol(name)?,
-                    name,
-                    target,
-                })
+                let target = Target { address: place.start, size: place.len() };
+                Some(Symbol { api: Api::of_symbol(name)?, name, target })
             })
             .collect();
         functions
@@ -139,21 +107,14 @@ impl File {
                 .section_by_name(Le, b".rodata")
                 .and_then(|(_, section)| section.data(Le, data).ok());
             // Larger libraries have kernels too, and would take long to search.
-            constants
-                .filter(|bytes| object.is_program() || bytes.len() < 8 << 20)
-                .is_some_and(|bytes| {
-                    memchr::memmem::find(bytes, b"cudaErrorInsufficientDriver").is_some()
-                })
+            constants.filter(|bytes| object.is_program() || bytes.len() < 8 << 20).is_some_and(
+                |bytes| memchr::memmem::find(bytes, b"cudaErrorInsufficientDriver").is_some(),
+            )
         };
         let has_stripped_runtime = !exports_only
             && !functions.iter().any(|symbol| symbol.api == Api::Cudart)
             && (has_kernels() || names_runtime_errors());
-        Some(Contents {
-            functions,
-            code,
-            private,
-            has_stripped_runtime,
-        })
+        Some(Contents { functions, code, private, has_stripped_runtime })
     }
 }
 

@@ -25,8 +25,7 @@ pub fn libraries(environment: &Environment) -> impl Iterator<Item = &[u8]> {
         .filter_map(|entry| value_of(entry, PRELOAD))
         .last()
         .unwrap_or_default();
-    list.split(|byte| matches!(byte, b':' | b' '))
-        .filter(|library| !library.is_empty())
+    list.split(|byte| matches!(byte, b':' | b' ')).filter(|library| !library.is_empty())
 }
 
 /// Calls `run` with a copy of `environment` in which we are preloaded, or not.
@@ -48,14 +47,7 @@ pub fn with_mended(
             .enumerate()
             .flat_map(|(index, library)| (index > 0).then_some(&b':').into_iter().chain(library))
     };
-    let preload_entry = || {
-        PRELOAD
-            .as_bytes()
-            .iter()
-            .chain(b"=")
-            .chain(list())
-            .chain(b"\0")
-    };
+    let preload_entry = || PRELOAD.as_bytes().iter().chain(b"=").chain(list()).chain(b"\0");
     let pointer_words = environment.entries().count() + 4;
     let words = pointer_words + preload_entry().count().div_ceil(8);
 
@@ -68,21 +60,13 @@ pub fn with_mended(
     let Some(space) = space else {
         return run(environment.as_ptr().cast_mut());
     };
-    let is_replaced = |entry: &CStr| {
-        value_of(entry, PRELOAD)
-            .or(value_of(entry, Session::VARIABLE))
-            .is_some()
-    };
+    let is_replaced =
+        |entry: &CStr| value_of(entry, PRELOAD).or(value_of(entry, Session::VARIABLE)).is_some();
     // SAFETY: `space` is zeroed, and long enough for the pointers, their null and the text.
     unsafe {
         let text = space.add(pointer_words).cast::<u8>();
-        preload_entry()
-            .enumerate()
-            .for_each(|(index, byte)| *text.add(index) = *byte);
-        let kept = environment
-            .entries()
-            .filter(|entry| !is_replaced(entry))
-            .map(CStr::as_ptr);
+        preload_entry().enumerate().for_each(|(index, byte)| *text.add(index) = *byte);
+        let kept = environment.entries().filter(|entry| !is_replaced(entry)).map(CStr::as_ptr);
         let added = [
             list().next().map(|_| text.cast_const().cast()),
             preload.then(|| ours.session.as_ptr()),

@@ -37,11 +37,7 @@ pub fn watch() {
     };
     let nvtx = CString::new([Session::NVTX_VARIABLE.as_bytes(), b"=", library.to_bytes()].concat())
         .unwrap_or_default();
-    OURS.call_once(|| Entries {
-        library,
-        session,
-        nvtx,
-    });
+    OURS.call_once(|| Entries { library, session, nvtx });
     for (name, handler, original) in [
         (c"execve", execve as Execve as usize, &EXECVE),
         (c"execveat", execveat as Execveat as usize, &EXECVEAT),
@@ -62,9 +58,7 @@ unsafe extern "C" fn execve(
     // SAFETY: the program's own arguments, with an environment as valid as its own.
     unsafe {
         let original = transmute::<usize, Execve>(*EXECVE.wait());
-        follow(libc::AT_FDCWD, path, variables, &|variables| {
-            original(path, arguments, variables)
-        })
+        follow(libc::AT_FDCWD, path, variables, &|variables| original(path, arguments, variables))
     }
 }
 
@@ -119,11 +113,7 @@ unsafe fn follow(
     let (folder, path, environment) = unsafe {
         let path = Some(CStr::from_ptr(path)).filter(|path| !path.is_empty());
         let path = path.unwrap_or_else(|| path_of_descriptor(folder, &mut space));
-        (
-            BorrowedFd::borrow_raw(folder),
-            path,
-            Environment::new(variables),
-        )
+        (BorrowedFd::borrow_raw(folder), path, Environment::new(variables))
     };
     let ours = OURS.wait();
     let given_session = environment.get(Session::VARIABLE);
@@ -151,10 +141,7 @@ unsafe fn follow(
 fn path_of_descriptor(descriptor: c_int, zeros: &mut [u8; 32]) -> &CStr {
     let number = DecInt::new(descriptor);
     let text = b"/proc/self/fd/".iter().chain(number.as_bytes());
-    zeros
-        .iter_mut()
-        .zip(text)
-        .for_each(|(to, from)| *to = *from);
+    zeros.iter_mut().zip(text).for_each(|(to, from)| *to = *from);
     CStr::from_bytes_until_nul(zeros).unwrap_or_default()
 }
 

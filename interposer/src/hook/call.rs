@@ -49,11 +49,8 @@ pub extern "C" fn enter(frame: &mut Frame) -> bool {
 #[inline(never)]
 fn record_entry_with_callers(lane: &mut Lane, frame: &mut Frame) {
     let mut callers = [0; MAX_CALLERS];
-    let count = unwind::callers(
-        frame,
-        &mut lane.pages,
-        &mut callers[..frame.hook().callers.into()],
-    );
+    let count =
+        unwind::callers(frame, &mut lane.pages, &mut callers[..frame.hook().callers.into()]);
     if record_entry(lane, frame) && count > 0 {
         context::attach(lane, frame.depth, Tag::Callers, |_, push| {
             callers[..count].iter().copied().for_each(push)
@@ -68,15 +65,7 @@ fn record_entry(lane: &mut Lane, frame: &mut Frame) -> bool {
         return false;
     }
     // SAFETY: there is room.
-    unsafe {
-        open(
-            lane,
-            frame,
-            lane.depth % MAX_DEPTH,
-            frame.hook().clock,
-            capture::arguments,
-        )
-    };
+    unsafe { open(lane, frame, lane.depth % MAX_DEPTH, frame.hook().clock, capture::arguments) };
     true
 }
 
@@ -93,10 +82,7 @@ pub(super) unsafe fn open(
     arguments: impl FnOnce(&mut Frame, &mut Record),
 ) {
     let hook = frame.hook();
-    lane.open[depth] = Open {
-        frame: ptr::from_mut(frame) as usize,
-        origin: hook.origin,
-    };
+    lane.open[depth] = Open { frame: ptr::from_mut(frame) as usize, origin: hook.origin };
     lane.depth = depth + 1;
     (frame.lane, frame.depth) = (ptr::from_mut(lane), depth);
     tls::get().mute.set(hook.mutes_children);
@@ -106,11 +92,7 @@ pub(super) unsafe fn open(
     record.push(frame.return_address() as u64);
     arguments(frame, &mut record);
     frame.began = clock.read();
-    lane.finish(
-        record,
-        Header(hook.header.0 | (depth as u64) << 8),
-        frame.began,
-    );
+    lane.finish(record, Header(hook.header.0 | (depth as u64) << 8), frame.began);
 }
 
 #[cold]
@@ -141,11 +123,7 @@ fn is_recorded_child(lane: &mut Lane, frame: &Frame) -> bool {
 #[inline(never)]
 pub extern "C" fn leave(frame: &mut Frame, counter: u64) {
     let hook = frame.hook();
-    let now = if hook.clock == Clock::Counter {
-        counter
-    } else {
-        hook.clock.read()
-    };
+    let now = if hook.clock == Clock::Counter { counter } else { hook.clock.read() };
     if hook.action != Action::None {
         act_after(frame, now);
     }
@@ -163,12 +141,7 @@ pub extern "C" fn leave(frame: &mut Frame, counter: u64) {
         // SAFETY: there is room.
         let mut record = unsafe { lane.begin() };
         capture::outcome(frame, &mut lane.pages, &mut record);
-        let header = Header::new(
-            Kind::Exit,
-            frame.depth,
-            record.words(),
-            hook.header.subject(),
-        );
+        let header = Header::new(Kind::Exit, frame.depth, record.words(), hook.header.subject());
         lane.finish(record, header, now);
     }
     lane.return_to(frame.depth);

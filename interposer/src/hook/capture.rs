@@ -19,11 +19,7 @@ pub fn lendable(plan: &Plan) -> Option<(Slot, Option<Slot>)> {
     match plan.status {
         Check::Written(slot) => Some((slot, None)),
         _ => plan.reads.iter().find_map(|read| match read.count {
-            Count::Written {
-                pointer,
-                lend: true,
-                ..
-            } => Some((pointer, read.pointer)),
+            Count::Written { pointer, lend: true, .. } => Some((pointer, read.pointer)),
             _ => None,
         }),
     }
@@ -58,9 +54,8 @@ pub fn lend(frame: &mut Frame) {
 #[cold]
 #[inline(never)]
 fn save_overwritten(frame: &mut Frame, overlap: Overlap) {
-    frame.overwritten = PageCache::new()
-        .integer(frame.get(overlap.output) as usize, 8, false)
-        .unwrap_or(0);
+    frame.overwritten =
+        PageCache::new().integer(frame.get(overlap.output) as usize, 8, false).unwrap_or(0);
 }
 
 #[inline(always)]
@@ -69,10 +64,7 @@ fn overlapping_index(frame: &Frame, overlap: Overlap) -> Option<usize> {
     let Count::Argument(count) = read.count else {
         return None;
     };
-    let index = frame
-        .get(overlap.output)
-        .wrapping_sub(frame.get(read.pointer?))
-        / 8;
+    let index = frame.get(overlap.output).wrapping_sub(frame.get(read.pointer?)) / 8;
     (index < frame.word(count)).then_some(index as usize)
 }
 
@@ -120,9 +112,7 @@ fn unusual_status(frame: &Frame, pages: &mut PageCache) -> (u32, bool) {
         Check::None => (0, true),
         Check::Written(slot) => {
             let succeeded = frame.rax != 0;
-            let code = pages
-                .integer(frame.get(slot) as usize, 4, succeeded)
-                .unwrap_or(0) as u32;
+            let code = pages.integer(frame.get(slot) as usize, 4, succeeded).unwrap_or(0) as u32;
             (code, succeeded && code == 0)
         }
     }
@@ -137,11 +127,10 @@ fn list(
     pages: &mut PageCache,
     record: &mut Record,
 ) -> Option<Blob> {
-    if read.withheld.is_some_and(|withheld| {
-        withheld
-            .values
-            .contains(&(frame.get(withheld.selector) as u32))
-    }) {
+    if read
+        .withheld
+        .is_some_and(|withheld| withheld.values.contains(&(frame.get(withheld.selector) as u32)))
+    {
         return None;
     }
     let element = usize::from(read.element_bytes);
@@ -158,13 +147,10 @@ fn list(
     let count = match read.count {
         Count::Fixed(count) => count.into(),
         Count::Argument(word) => frame.word(word) as usize,
-        Count::Written {
-            pointer,
-            bytes,
-            capacity,
-            ..
-        } => (pages.integer(frame.get(pointer) as usize, bytes.into(), succeeded)? as usize)
-            .min(at_most(capacity)),
+        Count::Written { pointer, bytes, capacity, .. } => {
+            (pages.integer(frame.get(pointer) as usize, bytes.into(), succeeded)? as usize)
+                .min(at_most(capacity))
+        }
         Count::Terminated { capacity } => pages.count_until_zero(
             address,
             element,
@@ -173,11 +159,7 @@ fn list(
         )?,
     };
     let wanted = count.saturating_mul(element);
-    let bytes = if wanted > most {
-        most - most.checked_rem(element)?
-    } else {
-        wanted
-    };
+    let bytes = if wanted > most { most - most.checked_rem(element)? } else { wanted };
     if bytes != 0 && !pages.covers(address, bytes, succeeded) {
         return None;
     }
@@ -204,9 +186,7 @@ unsafe fn copy(address: usize, bytes: usize, record: &mut Record) {
     let whole = bytes & !7;
     // SAFETY: the caller's promise.
     unsafe {
-        (0..whole)
-            .step_by(8)
-            .for_each(|at| record.push(memory::load(address + at, 8)));
+        (0..whole).step_by(8).for_each(|at| record.push(memory::load(address + at, 8)));
         if whole < bytes {
             record.push(memory::load(address + whole, bytes - whole));
         }

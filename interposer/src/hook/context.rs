@@ -20,12 +20,7 @@ pub fn with_lane<T>(work: impl FnOnce(&mut Lane) -> T) -> Option<T> {
 /// The depth of the open call that stands for a launch made at `depth`: the runtime call around
 /// it, if there is one.
 fn launcher(lane: &Lane, depth: usize) -> usize {
-    depth
-        - lane.open[..depth]
-            .iter()
-            .rev()
-            .take_while(|open| open.origin.is(Api::Cudart))
-            .count()
+    depth - lane.open[..depth].iter().rev().take_while(|open| open.origin.is(Api::Cudart)).count()
 }
 
 /// Adds a section to the recorded call that stands for the launch in `frame`, if any does.
@@ -40,11 +35,7 @@ pub fn attach_to_launcher(
     with_lane(|lane| {
         let depth = launcher(
             lane,
-            if frame.lane.is_null() {
-                lane.depth
-            } else {
-                frame.depth.min(lane.depth)
-            },
+            if frame.lane.is_null() { lane.depth } else { frame.depth.min(lane.depth) },
         );
         if depth < lane.depth {
             attach(lane, depth, tag, fill);
@@ -79,11 +70,7 @@ pub fn current_cause() -> Cause {
         match lane.open[..lane.depth].get(launcher(lane, innermost)) {
             // SAFETY: an open call's frame is on this thread's stack.
             Some(open) => unsafe { &*(open.frame as *const Frame) }.cause_on(lane.tid),
-            None => Cause {
-                tid: lane.tid,
-                began: lane.clock.read(),
-                site: 0,
-            },
+            None => Cause { tid: lane.tid, began: lane.clock.read(), site: 0 },
         }
     })
     .unwrap_or_default()
@@ -97,10 +84,6 @@ impl Frame {
     }
 
     fn cause_on(&self, tid: u32) -> Cause {
-        Cause {
-            tid,
-            began: self.began,
-            site: self.return_address() as u64,
-        }
+        Cause { tid, began: self.began, site: self.return_address() as u64 }
     }
 }

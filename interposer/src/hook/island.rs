@@ -57,12 +57,8 @@ impl Island {
         // Below before above, to stay out of the way of a program's heap.
         let below =
             (0..REACH.ilog2() - 16).map(|step| address.saturating_sub(bytes + (0x10000 << step)));
-        let anywhere = (1..1024).flat_map(|step| {
-            [
-                address.saturating_sub(step << 20),
-                address + REACH - (step << 20),
-            ]
-        });
+        let anywhere = (1..1024)
+            .flat_map(|step| [address.saturating_sub(step << 20), address + REACH - (step << 20)]);
         for hint in [0].into_iter().chain(below).chain(anywhere) {
             // SAFETY: without `FIXED` nothing is replaced, and what is unmapped was just mapped.
             unsafe {
@@ -95,9 +91,7 @@ impl Island {
         relocate::jump(target.address, cell.stub.as_ptr() as usize)?;
         // SAFETY: targets come from the symbol table of a loaded library.
         unsafe { relocate::trampoline(target, original, &mut self.scratch)? };
-        cell.trampoline
-            .get_mut(..self.scratch.len())?
-            .copy_from_slice(&self.scratch);
+        cell.trampoline.get_mut(..self.scratch.len())?.copy_from_slice(&self.scratch);
         cell.fill(handler, hook.map(|hook| Hook { original, ..hook }));
         self.entries.push(target.address);
         Some(original)
@@ -123,14 +117,8 @@ impl Island {
 
     fn seal(&self) -> Result<(), Refusal> {
         // SAFETY: our own mapping.
-        unsafe {
-            mm::mprotect(
-                self.cells.cast(),
-                self.capacity * size_of::<Cell>(),
-                EXECUTE,
-            )
-        }
-        .map_err(|_| Refusal::Forbidden)
+        unsafe { mm::mprotect(self.cells.cast(), self.capacity * size_of::<Cell>(), EXECUTE) }
+            .map_err(|_| Refusal::Forbidden)
     }
 
     fn leak(self) -> usize {
@@ -151,17 +139,10 @@ impl Island {
             .collect();
         pages.dedup();
         with_writable(*first..last + JUMP_BYTES, || {
-            for run in pages
-                .chunk_by(|page, next| page + 1 == *next)
-                .filter(|run| run.len() > 2)
-            {
+            for run in pages.chunk_by(|page, next| page + 1 == *next).filter(|run| run.len() > 2) {
                 // SAFETY: this only takes ahead, in one go, the faults that the writes would.
                 let _ = unsafe {
-                    mm::madvise(
-                        (run[0] * PAGE) as _,
-                        run.len() * PAGE,
-                        Advice::LinuxPopulateWrite,
-                    )
+                    mm::madvise((run[0] * PAGE) as _, run.len() * PAGE, Advice::LinuxPopulateWrite)
                 };
             }
             for (index, entry) in entries.iter().enumerate() {
@@ -224,10 +205,7 @@ pub fn retarget_calls(
     handler: usize,
 ) -> Result<usize, Refusal> {
     let mut island = Island::near(code.start, 1)?;
-    island
-        .next_cell()
-        .ok_or(Refusal::NoMemoryInReach)?
-        .fill(handler, None);
+    island.next_cell().ok_or(Refusal::NoMemoryInReach)?.fill(handler, None);
     island.seal()?;
     let stub = island.leak();
     // SAFETY: a loaded segment.
@@ -244,9 +222,8 @@ pub fn retarget_calls(
         .map(|at| code.start + at)
         .collect();
     with_writable(code, || {
-        for (site, [_, distance @ ..]) in sites
-            .iter()
-            .filter_map(|site| Some((site, relocate::jump(*site, stub)?)))
+        for (site, [_, distance @ ..]) in
+            sites.iter().filter_map(|site| Some((site, relocate::jump(*site, stub)?)))
         {
             // SAFETY: writable now, and only the distance changes.
             unsafe { ptr::write((site + 1) as *mut [u8; 4], distance) };

@@ -92,10 +92,7 @@ impl Lane {
             tid: 0,
             clock: process::session().clock,
             producer: Producer::new(ring, MAX_RECORD_WORDS),
-            open: [Open {
-                frame: 0,
-                origin: Origin(0),
-            }; MAX_DEPTH],
+            open: [Open { frame: 0, origin: Origin(0) }; MAX_DEPTH],
             pages: PageCache::new(),
             shared,
             stalled_at: None,
@@ -135,10 +132,7 @@ impl Lane {
     #[inline(always)]
     pub unsafe fn begin(&self) -> Record {
         // SAFETY: the caller's promise.
-        Record {
-            start: unsafe { self.producer.space().as_ptr() },
-            words: PREFIX_WORDS,
-        }
+        Record { start: unsafe { self.producer.space().as_ptr() }, words: PREFIX_WORDS }
     }
 
     #[inline(always)]
@@ -167,9 +161,7 @@ impl Lane {
         }
         // SAFETY: there is room.
         let mut record = unsafe { self.begin() };
-        body.into_iter()
-            .take(MAX_RECORD_WORDS - PREFIX_WORDS)
-            .for_each(|word| record.push(word));
+        body.into_iter().take(MAX_RECORD_WORDS - PREFIX_WORDS).for_each(|word| record.push(word));
         let header = Header::new(kind, self.depth, record.words, subject);
         self.finish(record, header, time);
         true
@@ -179,18 +171,12 @@ impl Lane {
     pub fn return_to(&mut self, depth: usize) {
         self.depth = depth;
         let inside_runtime = depth != 0 && self.folds_driver_calls();
-        tls::get().mute.set(if inside_runtime {
-            tls::INSIDE_RUNTIME
-        } else {
-            0
-        });
+        tls::get().mute.set(if inside_runtime { tls::INSIDE_RUNTIME } else { 0 });
     }
 
     #[cold]
     fn folds_driver_calls(&self) -> bool {
-        self.open[(self.depth - 1) % MAX_DEPTH]
-            .origin
-            .is(Api::Cudart)
+        self.open[(self.depth - 1) % MAX_DEPTH].origin.is(Api::Cudart)
             && !process::session().filter.nested
     }
 
@@ -224,16 +210,10 @@ impl Lane {
                 self.write(Kind::Wait, 0, self.clock.read(), [began]);
                 return self.producer.has_room() || self.wait_for_room();
             }
-            let timeout = futex::Timespec {
-                tv_sec: 0,
-                tv_nsec: 50_000_000,
-            };
-            let woken = futex::wait(
-                &self.shared.writer_asleep,
-                futex::Flags::empty(),
-                1,
-                Some(&timeout),
-            ) != Err(rustix::io::Errno::TIMEDOUT);
+            let timeout = futex::Timespec { tv_sec: 0, tv_nsec: 50_000_000 };
+            let woken =
+                futex::wait(&self.shared.writer_asleep, futex::Flags::empty(), 1, Some(&timeout))
+                    != Err(rustix::io::Errno::TIMEDOUT);
             if !woken && link::is_recorder_gone(process::session()) {
                 return process::note_failure(Err(Failure::RecorderGone)).unwrap_or(false);
             }

@@ -67,10 +67,7 @@ impl Hook {
     /// `None` where the function can be left alone.
     pub fn new(function: FunctionId, library: Range<usize>) -> Option<Hook> {
         let filter = &process::session().filter;
-        let (api, name) = (
-            gputrace_tables::api(function),
-            gputrace_tables::name(function),
-        );
+        let (api, name) = (gputrace_tables::api(function), gputrace_tables::name(function));
         let (selected, action) = (filter.selects(api, name), Action::of(api, name));
         if !selected && !action.ignores_filter() {
             return None;
@@ -87,27 +84,14 @@ impl Hook {
         let bare = Hook::for_action(api, action, plan, library);
         Some(Hook {
             muted_by: bare.muted_by
-                | if api == Api::Cuda && action == Action::None {
-                    tls::INSIDE_RUNTIME
-                } else {
-                    0
-                },
-            header: Header::new(
-                Kind::Enter,
-                0,
-                PREFIX_WORDS + 1 + plan.words.len(),
-                function.0,
-            ),
+                | if api == Api::Cuda && action == Action::None { tls::INSIDE_RUNTIME } else { 0 },
+            header: Header::new(Kind::Enter, 0, PREFIX_WORDS + 1 + plan.words.len(), function.0),
             mutes_children: if api == Api::Cudart && folds_driver {
                 tls::INSIDE_RUNTIME
             } else {
                 0
             },
-            quick: if is_plain {
-                Quick::of(plan)
-            } else {
-                Quick::NEVER
-            },
+            quick: if is_plain { Quick::of(plan) } else { Quick::NEVER },
             selected,
             callers,
             folds_own_calls: !filter.nested,
@@ -183,21 +167,11 @@ fn callers(filter: &Filter, api: Api, name: &str) -> u8 {
     ];
     const WRAPPED_IN_OPENCL: [&str; 3] = ["clEnqueue", "clCreate", "clBuild"];
     match api {
-        _ if filter
-            .backtrace
-            .iter()
-            .any(|pattern| Filter::matches(pattern, name)) =>
-        {
+        _ if filter.backtrace.iter().any(|pattern| Filter::matches(pattern, name)) => {
             MAX_CALLERS as u8
         }
         Api::Cudart if WRAPPED_IN_CUDA.iter().any(|part| name.contains(part)) => 4,
-        Api::OpenCl
-            if WRAPPED_IN_OPENCL
-                .iter()
-                .any(|start| name.starts_with(start)) =>
-        {
-            2
-        }
+        Api::OpenCl if WRAPPED_IN_OPENCL.iter().any(|start| name.starts_with(start)) => 2,
         _ => 0,
     }
 }

@@ -24,10 +24,7 @@ struct Pool {
     idle: Vec<*mut Lane>,
 }
 
-static POOL: Guarded<Pool> = Guarded::new(Pool {
-    all: Vec::new(),
-    idle: Vec::new(),
-});
+static POOL: Guarded<Pool> = Guarded::new(Pool { all: Vec::new(), idle: Vec::new() });
 static THREAD_END: Once<libc::pthread_key_t> = Once::new();
 
 pub fn prepare() {
@@ -92,11 +89,8 @@ fn take_lane() -> Option<*mut Lane> {
 }
 
 fn new_lane() -> Option<*mut Lane> {
-    let preferred = if POOL.with(|pool| pool.all.len()) < LARGE_RINGS {
-        LARGE_RING_BYTES
-    } else {
-        RING_BYTES
-    };
+    let preferred =
+        if POOL.with(|pool| pool.all.len()) < LARGE_RINGS { LARGE_RING_BYTES } else { RING_BYTES };
     let (base, bytes) = [preferred, SharedRing::MIN_BYTES]
         .into_iter()
         .find_map(|bytes| Some((process::share_ring(bytes)?, bytes)))?;
@@ -131,9 +125,7 @@ pub fn forget_lanes() {
     POOL.with(|pool| {
         pool.idle.clear();
         // SAFETY: this is the child's only thread.
-        pool.all
-            .drain(..)
-            .for_each(|lane| unsafe { lane.write_bytes(0, 1) });
+        pool.all.drain(..).for_each(|lane| unsafe { lane.write_bytes(0, 1) });
     });
     tls::get().mute.set(0);
 }

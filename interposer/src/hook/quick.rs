@@ -44,9 +44,7 @@ impl Quick {
                 }
                 _ => None,
             };
-        let in_order = (0..)
-            .zip(plan.words)
-            .all(|(index, word)| word.slot == Slot::integer(index));
+        let in_order = (0..).zip(plan.words).all(|(index, word)| word.slot == Slot::integer(index));
         Quick {
             enters: in_order && plan.words.len() <= REGISTERS && plan.overlap.is_none(),
             lends: capture::lendable(plan).is_some(),
@@ -54,10 +52,7 @@ impl Quick {
                 && plan.reads.len() <= OUTPUTS
                 && plan.reads.iter().all(|read| output(read).is_some()),
             outputs: core::array::from_fn(|index| {
-                plan.reads
-                    .get(index)
-                    .and_then(output)
-                    .unwrap_or((Slot(0), 0))
+                plan.reads.get(index).and_then(output).unwrap_or((Slot(0), 0))
             }),
             masks: core::array::from_fn(|index| plan.words.get(index).map_or(0, |word| word.mask)),
         }
@@ -121,12 +116,7 @@ fn try_leave(frame: &mut Frame, now: u64) -> Option<()> {
     // SAFETY: there is room. Nothing is published unless all of it fits this way.
     let mut record = unsafe { lane.begin() };
     record.push(0);
-    for (pointer, bytes) in hook
-        .quick
-        .outputs
-        .into_iter()
-        .take_while(|(_, bytes)| *bytes != 0)
-    {
+    for (pointer, bytes) in hook.quick.outputs.into_iter().take_while(|(_, bytes)| *bytes != 0) {
         let (value, bytes) = (frame.get(pointer) as usize, if bytes == 4 { 4 } else { 8 });
         lane.pages.holds(value, bytes).then_some(())?;
         record.push(Blob::read(bytes, false).0);

@@ -10,9 +10,8 @@ use iced_x86::{
 pub const JUMP_BYTES: usize = 5;
 
 pub fn jump(from: usize, to: usize) -> Option<[u8; JUMP_BYTES]> {
-    let [a, b, c, d] = i32::try_from(to.wrapping_sub(from + JUMP_BYTES) as isize)
-        .ok()?
-        .to_le_bytes();
+    let [a, b, c, d] =
+        i32::try_from(to.wrapping_sub(from + JUMP_BYTES) as isize).ok()?.to_le_bytes();
     Some([0xe9, a, b, c, d])
 }
 
@@ -67,10 +66,8 @@ pub unsafe fn trampoline(target: Target, at: usize, code: &mut Vec<u8>) -> Optio
 }
 
 fn is_call(instruction: &Instruction) -> bool {
-    matches!(
-        instruction.flow_control(),
-        FlowControl::Call | FlowControl::IndirectCall
-    ) && instruction.mnemonic() == Mnemonic::Call
+    matches!(instruction.flow_control(), FlowControl::Call | FlowControl::IndirectCall)
+        && instruction.mnemonic() == Mnemonic::Call
 }
 
 /// A call that returns into the function itself: a trampoline has no unwind information.
@@ -84,12 +81,7 @@ fn as_push_and_jump(call: Instruction) -> Option<[Instruction; 3]> {
     let high_half = MemoryOperand::with_base_displ(Register::RSP, 4);
     Some([
         Instruction::with1(Code::Pushq_imm32, call.next_ip() as i32).ok()?,
-        Instruction::with2(
-            Code::Mov_rm32_imm32,
-            high_half,
-            (call.next_ip() >> 32) as u32,
-        )
-        .ok()?,
+        Instruction::with2(Code::Mov_rm32_imm32, high_half, (call.next_ip() >> 32) as u32).ok()?,
         jump,
     ])
 }

@@ -81,11 +81,7 @@ impl Frame {
 
     /// Of a function whose parameters are a word each. Zero past the last.
     pub fn argument(&self, index: u8) -> u64 {
-        self.hook()
-            .plan
-            .words
-            .get(usize::from(index))
-            .map_or(0, |word| self.word(*word))
+        self.hook().plan.words.get(usize::from(index)).map_or(0, |word| self.word(*word))
     }
 
     pub fn set_argument(&mut self, index: u8, value: u64) {

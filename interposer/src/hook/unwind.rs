@@ -48,10 +48,7 @@ pub fn callers(frame: &Frame, pages: &mut PageCache, callers: &mut [u64]) -> usi
         (address, sp) = (pages.integer(top - 8, 8, true)? as usize, top);
         Some(address as u64).filter(|address| *address != 0)
     };
-    callers
-        .iter_mut()
-        .map_while(|caller| step().map(|address| *caller = address))
-        .count()
+    callers.iter_mut().map_while(|caller| step().map(|address| *caller = address)).count()
 }
 
 #[inline]
@@ -62,11 +59,9 @@ fn rule_at(address: usize) -> Rule {
         return Rule(known & ((1 << RULE_BITS) - 1));
     }
     CONTEXT.with(|context| {
-        let rule = look_up(
-            address,
-            context.get_or_insert_with(|| Box::new(UnwindContext::new_in())),
-        )
-        .unwrap_or(Rule(0));
+        let rule =
+            look_up(address, context.get_or_insert_with(|| Box::new(UnwindContext::new_in())))
+                .unwrap_or(Rule(0));
         entry.store(tag << RULE_BITS | rule.0, Ordering::Relaxed);
         rule
     })
@@ -82,9 +77,7 @@ fn look_up(address: usize, context: &mut UnwindContext<usize, Storage>) -> Optio
             .then(|| unsafe { core::slice::from_raw_parts(start as *const u8, mapped.end - start) })
     };
     let bases = BaseAddresses::default().set_eh_frame_hdr(index as u64);
-    let header = EhFrameHdr::new(rest_from(index)?, LittleEndian)
-        .parse(&bases, 8)
-        .ok()?;
+    let header = EhFrameHdr::new(rest_from(index)?, LittleEndian).parse(&bases, 8).ok()?;
     let frames = header.eh_frame_ptr().direct().ok()?;
     let section = EhFrame::new(rest_from(frames as usize)?, LittleEndian);
     let row = header

@@ -38,8 +38,7 @@ impl<F: FnMut(Output)> Chunks<F> {
 
     #[inline(always)]
     pub fn push_call(&mut self, key: Key, entry: &[u64], exit: &[u64], start_ns: u64, end_ns: u64) {
-        self.calls
-            .push(key, entry, exit, start_ns, end_ns.max(start_ns));
+        self.calls.push(key, entry, exit, start_ns, end_ns.max(start_ns));
         if self.calls.is_full() {
             self.flush();
         }
@@ -54,17 +53,12 @@ impl<F: FnMut(Output)> Chunks<F> {
         (start_ns, end_ns): (u64, u64),
         lead_ns: Option<u64>,
     ) {
-        let (index, track) = if lead_ns.is_some() {
-            (0, Track::Device)
-        } else {
-            (1, Track::Ranges)
-        };
+        let (index, track) =
+            if lead_ns.is_some() { (0, Track::Device) } else { (1, Track::Ranges) };
         let encoder =
             self.others[index].get_or_insert_with(|| Box::new(Encoder::new(self.process, track)));
         encoder.push(key, &[site], payload, start_ns, end_ns.max(start_ns));
-        lead_ns
-            .into_iter()
-            .for_each(|lead_ns| encoder.push_lead(lead_ns));
+        lead_ns.into_iter().for_each(|lead_ns| encoder.push_lead(lead_ns));
         if encoder.is_full() {
             self.flush();
         }
@@ -80,11 +74,7 @@ impl<F: FnMut(Output)> Chunks<F> {
             };
             sites.extend(span.stack().filter(is_new));
         };
-        let others = self
-            .others
-            .iter_mut()
-            .flatten()
-            .map(|encoder| (&mut **encoder, false));
+        let others = self.others.iter_mut().flatten().map(|encoder| (&mut **encoder, false));
         for (encoder, has_calls) in [(&mut self.calls, true)]
             .into_iter()
             .chain(others)
@@ -112,10 +102,7 @@ impl<F: FnMut(Output)> Chunks<F> {
             }));
         }
         if self.loss != Loss::default() {
-            (self.emit)(Output::Event(Event::Lost(
-                self.process,
-                std::mem::take(&mut self.loss),
-            )));
+            (self.emit)(Output::Event(Event::Lost(self.process, std::mem::take(&mut self.loss))));
         }
     }
 }

@@ -23,19 +23,16 @@ impl DeviceClocks {
     ) -> Result<(), Damaged> {
         let (site, rest) = body.split_first().ok_or(Damaged)?;
         let (timing, work) = rest.split_first_chunk().ok_or(Damaged)?;
-        let (timing, work) = (
-            Timing::from_words(*timing),
-            DeviceWork::from_words(work).ok_or(Damaged)?,
-        );
+        let (timing, work) =
+            (Timing::from_words(*timing), DeviceWork::from_words(work).ok_or(Damaged)?);
 
         let bound = |ticks| i128::from(timebase.ns(ticks)) - i128::from(timing.device_then);
         let offset = self.offset(work.device, bound(timing.host_from), bound(timing.host_to));
         // The driver's own conversion errs by a microsecond or so, but work never precedes its cause.
         let start_ns =
             (i128::from(timing.start) + offset).clamp(call_ns.into(), MAX_TIME_NS.into()) as u64;
-        let end_ns = start_ns
-            .saturating_add(timing.end.saturating_sub(timing.start))
-            .min(MAX_TIME_NS);
+        let end_ns =
+            start_ns.saturating_add(timing.end.saturating_sub(timing.start)).min(MAX_TIME_NS);
         let key = Key {
             subject: work.kind as u32,
             depth: 0,

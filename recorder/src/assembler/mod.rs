@@ -116,8 +116,7 @@ impl<F: FnMut(Output)> Assembler<F> {
                     .rfind(|call| call.header.depth() == header.depth())
                     .filter(has_room)
                 {
-                    call.attachments
-                        .push(attachment::section(header.subject(), body.len()));
+                    call.attachments.push(attachment::section(header.subject(), body.len()));
                     call.attachments.extend(body);
                 }
             }
@@ -127,10 +126,8 @@ impl<F: FnMut(Output)> Assembler<F> {
             }
             Kind::Wait => {
                 let began_ns = self.timebase.ns(*body.first().ok_or(Damaged)?);
-                self.chunks.waited_ns = self
-                    .chunks
-                    .waited_ns
-                    .saturating_add(now_ns.saturating_sub(began_ns));
+                self.chunks.waited_ns =
+                    self.chunks.waited_ns.saturating_add(now_ns.saturating_sub(began_ns));
             }
             Kind::Work => self.clocks.take(
                 &mut self.chunks,
@@ -140,21 +137,14 @@ impl<F: FnMut(Output)> Assembler<F> {
                 body,
             )?,
             Kind::Push => self.ranges.push(header.subject(), now_ns, body)?,
-            Kind::Pop => self
-                .ranges
-                .pop(&mut self.chunks, self.tid, header.subject(), now_ns),
+            Kind::Pop => self.ranges.pop(&mut self.chunks, self.tid, header.subject(), now_ns),
             Kind::Range => {
                 let (kind, ([tid, began], name)) = RangeKind::from_subject(header.subject())
                     .zip(body.split_first_chunk())
                     .ok_or(Damaged)?;
-                let depth = if kind == RangeKind::Mark {
-                    self.ranges.depth()
-                } else {
-                    0
-                };
+                let depth = if kind == RangeKind::Mark { self.ranges.depth() } else { 0 };
                 let key = ranges::key(kind, *tid as u32, depth, Outcome::Returned, name);
-                self.chunks
-                    .push_other(key, 0, name, (self.timebase.ns(*began), now_ns), None);
+                self.chunks.push_other(key, 0, name, (self.timebase.ns(*began), now_ns), None);
             }
         }
         Ok(())
@@ -175,8 +165,7 @@ impl<F: FnMut(Output)> Assembler<F> {
     fn close(&mut self, mut call: OpenCall, outcome: Outcome, rest: &[u64], end_ns: u64) {
         call.words.extend(rest);
         let key = self.key(call.header, outcome, call.attachments.len());
-        self.chunks
-            .push_call(key, &call.words, &call.attachments, call.start_ns, end_ns);
+        self.chunks.push_call(key, &call.words, &call.attachments, call.start_ns, end_ns);
     }
 
     /// Records the open calls at `depth` and deeper as never having returned.
@@ -188,8 +177,7 @@ impl<F: FnMut(Output)> Assembler<F> {
 
     fn end_thread(&mut self) {
         self.give_up_from(0);
-        self.ranges
-            .give_up(&mut self.chunks, self.tid, self.last_ns);
+        self.ranges.give_up(&mut self.chunks, self.tid, self.last_ns);
     }
 
     /// Notes that part of the ring was given up.
@@ -218,9 +206,7 @@ fn split_record<'a>(words: &mut &'a [u64]) -> Result<Option<(Header, &'a [u64])>
     if !(PREFIX_WORDS..=MAX_RECORD_WORDS).contains(&header.words()) {
         return Err(Damaged);
     }
-    Ok(words
-        .split_off(..header.words())
-        .map(|record| (header, record)))
+    Ok(words.split_off(..header.words()).map(|record| (header, record)))
 }
 
 #[inline(always)]

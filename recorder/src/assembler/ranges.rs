@@ -31,13 +31,7 @@ pub fn key(kind: RangeKind, tid: u32, depth: usize, outcome: Outcome, name: &[u6
 impl OpenRanges {
     pub fn push(&mut self, domain: u32, start_ns: u64, name: &[u64]) -> Result<(), Damaged> {
         (self.0.len() < MAX_OPEN)
-            .then(|| {
-                self.0.push(Open {
-                    domain,
-                    start_ns,
-                    name: name.to_vec(),
-                })
-            })
+            .then(|| self.0.push(Open { domain, start_ns, name: name.to_vec() }))
             .ok_or(Damaged)
     }
 

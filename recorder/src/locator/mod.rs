@@ -31,20 +31,15 @@ impl Locator {
         std::thread::Builder::new()
             .stack_size(16 << 20)
             .spawn(move || State::default().run(&queue, &answers))?;
-        Ok(Locator {
-            jobs: Some(jobs),
-            located,
-        })
+        Ok(Locator { jobs: Some(jobs), located })
     }
 
     pub fn notice(&self, event: &Event) {
         match event {
-            Event::Started(child, process) => process.forked_from.into_iter().for_each(|parent| {
-                self.send(Job::Forked {
-                    child: *child,
-                    parent,
-                })
-            }),
+            Event::Started(child, process) => process
+                .forked_from
+                .into_iter()
+                .for_each(|parent| self.send(Job::Forked { child: *child, parent })),
             Event::Learned(process, Fact::Module(module)) => {
                 self.send(Job::Loaded(*process, module.clone(), SystemTime::now()))
             }
@@ -99,10 +94,7 @@ impl State {
                     addresses.retain(|address| {
                         self.seen.len() < MAX_SITES && self.seen.insert((process, *address))
                     });
-                    self.locate(
-                        addresses.into_iter().map(|address| (process, address)),
-                        answers,
-                    );
+                    self.locate(addresses.into_iter().map(|address| (process, address)), answers);
                 }
             }
         }
@@ -146,23 +138,15 @@ impl State {
                 .entry((path.clone(), changed))
                 .or_insert_with(|| changed.and_then(|_| Symbols::open(&path)));
             let offsets: BTreeSet<u64> = sites.iter().map(|(_, _, offset)| *offset).collect();
-            let frames = symbols
-                .as_ref()
-                .map(|symbols| symbols.frames(&offsets))
-                .unwrap_or_default();
+            let frames =
+                symbols.as_ref().map(|symbols| symbols.frames(&offsets)).unwrap_or_default();
             for (process, address, offset) in sites {
-                let frames = frames
-                    .get(&offset)
-                    .cloned()
-                    .unwrap_or_else(|| vec![Default::default()]);
+                let frames =
+                    frames.get(&offset).cloned().unwrap_or_else(|| vec![Default::default()]);
                 let _ = answers.send(Event::Located {
                     process,
                     address,
-                    site: Site {
-                        module: path.clone(),
-                        offset,
-                        frames,
-                    },
+                    site: Site { module: path.clone(), offset, frames },
                 });
             }
         }

@@ -28,13 +28,9 @@ pub fn changed_at(path: &str) -> Option<SystemTime> {
 }
 
 pub fn demangle(name: &str) -> String {
-    let symbol = name
-        .starts_with("_Z")
-        .then(|| cpp_demangle::Symbol::new(name).ok())
-        .flatten();
-    let mut text = symbol
-        .and_then(|symbol| symbol.demangle().ok())
-        .unwrap_or_else(|| name.to_owned());
+    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
+    let mut text =
+        symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.to_owned());
     text.truncate(text.floor_char_boundary(MAX_NAME_BYTES));
     text
 }
@@ -77,19 +73,10 @@ impl Symbols {
     }
 
     fn inlined(&self, offset: u64) -> Vec<SourceFrame> {
-        let mut found = self
-            .lines
-            .as_ref()
-            .and_then(|lines| lines.find_frames(offset).ok());
+        let mut found = self.lines.as_ref().and_then(|lines| lines.find_frames(offset).ok());
         let describe = |frame: addr2line::Frame<_>| SourceFrame {
-            function: frame
-                .function
-                .and_then(|name| Some(demangle(&name.raw_name().ok()?))),
-            file: frame
-                .location
-                .as_ref()
-                .and_then(|place| place.file)
-                .map(str::to_owned),
+            function: frame.function.and_then(|name| Some(demangle(&name.raw_name().ok()?))),
+            file: frame.location.as_ref().and_then(|place| place.file).map(str::to_owned),
             line: frame.location.and_then(|place| place.line),
         };
         let mut frames: Vec<_> = std::iter::from_fn(|| found.as_mut()?.next().ok()?)
@@ -115,17 +102,10 @@ fn debug_file(path: &Path, elf: &ElfFile64<Endianness>) -> Option<PathBuf> {
         let rest: String = rest.iter().map(|byte| format!("{byte:02x}")).collect();
         PathBuf::from(format!("/usr/lib/debug/.build-id/{first:02x}/{rest}.debug"))
     });
-    let link = elf
-        .gnu_debuglink()
-        .ok()
-        .flatten()
-        .and_then(|(name, _)| str::from_utf8(name).ok());
-    let by_link = link.into_iter().flat_map(|name| {
-        [
-            path.with_file_name(name),
-            path.with_file_name(".debug").join(name),
-        ]
-    });
+    let link = elf.gnu_debuglink().ok().flatten().and_then(|(name, _)| str::from_utf8(name).ok());
+    let by_link = link
+        .into_iter()
+        .flat_map(|name| [path.with_file_name(name), path.with_file_name(".debug").join(name)]);
     let is_same_build = |candidate: &PathBuf| {
         let data = File::open(candidate).map(ReadCache::new);
         data.is_ok_and(|data| {

@@ -6,10 +6,7 @@ use serde_json::{Value, json};
 
 pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview) -> Value {
     let not_checked = checked.not_checked.iter().flat_map(|skipped| {
-        skipped
-            .rules
-            .iter()
-            .map(|rule| json!({"rule": rule.name, "reason": skipped.reason}))
+        skipped.rules.iter().map(|rule| json!({"rule": rule.name, "reason": skipped.reason}))
     });
     json!({
         "findings": checked.findings.iter().map(|one| finding(set, one)).collect::<Value>(),

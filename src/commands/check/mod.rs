@@ -47,10 +47,7 @@ enum Format {
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
         let mut settings = Config::load(self.config.as_deref())?.check()?;
-        settings
-            .options
-            .suppressions
-            .extend(self.ignore.into_iter().map(Suppression::of));
+        settings.options.suppressions.extend(self.ignore.into_iter().map(Suppression::of));
         let set = TraceSet::open(&self.traces)?;
         let checked = with_progress(&settings.options.progress, || set.check(&settings.options));
         let overview = set.overview();
@@ -72,10 +69,7 @@ impl Check {
             _ => {}
         }
         let fail_on = self.fail_on.unwrap_or(settings.fail_on);
-        let fails = checked
-            .findings
-            .iter()
-            .any(|finding| fail_on.is_reached_by(finding.severity));
+        let fails = checked.findings.iter().any(|finding| fail_on.is_reached_by(finding.severity));
         Ok(u8::from(fails).into())
     }
 }

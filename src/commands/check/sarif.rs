@@ -6,11 +6,7 @@ use gputrace_analyzer::rules::{self, Checked, Finding, Rule, Severity, Site};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'/')
-    .remove(b'.')
-    .remove(b'-')
-    .remove(b'_');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 pub fn log(checked: &Checked, caveats: &[String]) -> Value {
     let skipped = checked.not_checked.iter().flat_map(|skipped| {
@@ -38,11 +34,7 @@ pub fn log(checked: &Checked, caveats: &[String]) -> Value {
 }
 
 fn level(severity: Severity) -> &'static str {
-    if severity == Severity::Advice {
-        "note"
-    } else {
-        severity.name()
-    }
+    if severity == Severity::Advice { "note" } else { severity.name() }
 }
 
 /// Brackets would otherwise let a traced program's text pass for a link.

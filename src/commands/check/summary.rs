@@ -19,10 +19,7 @@ pub fn lines(set: &TraceSet) -> Vec<String> {
     options.time_limit = Some(TIME_LIMIT);
     let checked = set.check(&options);
     for finding in checked.findings.iter().take(SHOWN) {
-        lines.extend([
-            headline(finding),
-            format!("  --> {}", place(&finding.sites[0])),
-        ]);
+        lines.extend([headline(finding), format!("  --> {}", place(&finding.sites[0]))]);
     }
     if checked.is_cut_short || !checked.findings.is_empty() {
         let part = if checked.is_cut_short {
@@ -31,10 +28,7 @@ pub fn lines(set: &TraceSet) -> Vec<String> {
             String::new()
         };
         let path = command_line(&[set.members[0].path.display().to_string()]);
-        lines.push(format!(
-            "{}{part}; see all with `gputrace check {path}`",
-            totals(&checked)
-        ));
+        lines.push(format!("{}{part}; see all with `gputrace check {path}`", totals(&checked)));
     }
     lines
 }

@@ -21,21 +21,12 @@ pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview, caveats: &[St
                 set.members[finding.member].path.display()
             )
         });
-        lines.extend(
-            figures(finding)
-                .into_iter()
-                .chain(process)
-                .map(|line| format!("  = {line}")),
-        );
+        lines.extend(figures(finding).into_iter().chain(process).map(|line| format!("  = {line}")));
         lines.extend([format!("  = fix: {}", finding.rule.fix), String::new()]);
     }
     for skipped in &checked.not_checked {
         let names: Vec<_> = skipped.rules.iter().map(|rule| rule.name).collect();
-        lines.push(format!(
-            "not checked, because {}: {}",
-            skipped.reason,
-            names.join(", ")
-        ));
+        lines.push(format!("not checked, because {}: {}", skipped.reason, names.join(", ")));
     }
     lines.extend_from_slice(caveats);
     if checked.calls == 0 {
@@ -44,35 +35,23 @@ pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview, caveats: &[St
             notes::why_no_calls(set, overview)
         ));
     } else {
-        lines.push(format!(
-            "{} in {}",
-            totals(checked),
-            counted(checked.calls, "call")
-        ));
+        lines.push(format!("{} in {}", totals(checked), counted(checked.calls, "call")));
     }
     if let Some(first) = checked.findings.first() {
-        lines.push(format!(
-            "see more with `gputrace explain {}`",
-            first.rule.name
-        ));
+        lines.push(format!("see more with `gputrace explain {}`", first.rule.name));
     }
-    if checked.findings.iter().any(|finding| {
-        finding.sites[0]
-            .location
-            .is_none_or(|location| location.line.is_none())
-    }) {
+    if checked
+        .findings
+        .iter()
+        .any(|finding| finding.sites[0].location.is_none_or(|location| location.line.is_none()))
+    {
         lines.push("for source lines, build with -g; for calls that a library makes, record with --backtrace".into());
     }
     lines.iter().map(|line| plain(line) + "\n").collect()
 }
 
 pub fn headline(finding: &Finding) -> String {
-    format!(
-        "{}[{}]: {}",
-        finding.severity.name(),
-        finding.rule.name,
-        finding.message
-    )
+    format!("{}[{}]: {}", finding.severity.name(), finding.rule.name, finding.message)
 }
 
 pub fn place(site: &Site) -> String {
@@ -81,21 +60,13 @@ pub fn place(site: &Site) -> String {
         Some(location) => match (location.file, location.line) {
             (Some(file), Some(line)) => {
                 let caller = location.function.map(|function| format!(" in {function}"));
-                format!(
-                    "{}:{line}: {call}{}",
-                    source::shortened(file),
-                    caller.unwrap_or_default()
-                )
+                format!("{}:{line}: {call}{}", source::shortened(file), caller.unwrap_or_default())
             }
             _ => format!("{call} in {location}"),
         },
         None => call.into(),
     };
-    if site.label.is_empty() {
-        place
-    } else {
-        format!("{place}: {}", site.label)
-    }
+    if site.label.is_empty() { place } else { format!("{place}: {}", site.label) }
 }
 
 fn figures(finding: &Finding) -> Option<String> {
@@ -113,11 +84,7 @@ pub fn totals(checked: &Checked) -> String {
         (_, number) => Some(counted(number, severity.name())),
     };
     let parts: Vec<_> = Severity::ALL.into_iter().filter_map(part).collect();
-    let shown = if parts.is_empty() {
-        "no findings".into()
-    } else {
-        parts.join(", ")
-    };
+    let shown = if parts.is_empty() { "no findings".into() } else { parts.join(", ") };
     match checked.suppressed {
         0 => shown,
         hidden => format!("{shown} ({} suppressed)", count(hidden)),

@@ -20,11 +20,7 @@ pub fn write(out: &mut impl Write, entry: Entry<Vec<u8>>) -> io::Result<()> {
     out.write_all(entry.described)?;
     if !entry.arguments.is_empty() {
         out.write_all(b",\"kernel_args\":")?;
-        let values: Vec<_> = entry
-            .arguments
-            .iter()
-            .map(|argument| &argument.value)
-            .collect();
+        let values: Vec<_> = entry.arguments.iter().map(|argument| &argument.value).collect();
         serde_json::to_writer(&mut *out, &values)?;
     }
     write_time(out, b",\"start_ns\":", Some(entry.start_ns))?;

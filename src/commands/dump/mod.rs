@@ -49,26 +49,19 @@ impl Dump {
         let (track, why_none) = match self.track {
             Shown::Calls => (Track::Calls, None),
             Shown::Ranges => (Track::Ranges, Some("the program marked no NVTX ranges")),
-            Shown::Device => (
-                Track::Device,
-                Some("there is no device work; `gputrace run --device` records it"),
-            ),
+            Shown::Device => {
+                (Track::Device, Some("there is no device work; `gputrace run --device` records it"))
+            }
         };
         let write = || write_lines(&query, track, self.format);
         // Behind a pipe there may be a pager, whose screen a bar would spoil.
-        let lines = if stdout_is_file() {
-            with_progress(&query.progress, write)
-        } else {
-            write()
-        }?;
+        let lines = if stdout_is_file() { with_progress(&query.progress, write) } else { write() }?;
         if lines == 0 && query.filter != Filter::default() && set.blocks(track).next().is_some() {
             say(notes::NOTHING_PASSES);
         } else if lines == 0 {
             why_none.into_iter().for_each(say);
         }
-        notes::caveats(&set, &set.overview())
-            .into_iter()
-            .for_each(say);
+        notes::caveats(&set, &set.overview()).into_iter().for_each(say);
         Ok(())
     }
 }

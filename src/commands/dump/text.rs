@@ -26,11 +26,7 @@ pub fn describe(block: Block, span: &Template) -> Option<Line> {
         Track::Ranges => {
             let range = block.range_record(span);
             write_origin(&mut text, range.origin, range.depth).ok()?;
-            text += if range.kind == Some(RangeKind::Mark) {
-                "mark "
-            } else {
-                ""
-            };
+            text += if range.kind == Some(RangeKind::Mark) { "mark " } else { "" };
             text += &range.name;
             (None, Vec::new())
         }
@@ -57,12 +53,7 @@ pub fn describe(block: Block, span: &Template) -> Option<Line> {
 
 fn write_origin(
     text: &mut String,
-    Origin {
-        host,
-        rank,
-        pid,
-        tid,
-    }: Origin,
+    Origin { host, rank, pid, tid }: Origin,
     depth: u8,
 ) -> fmt::Result {
     text.push_str(" [");
@@ -96,39 +87,18 @@ fn write_call(text: &mut String, call: &CallRecord, outcome: Outcome) -> fmt::Re
     let arguments: Vec<_> = call.kernel_args.iter().map(ToString::to_string).collect();
     match arguments.is_empty() {
         true => write!(text, " launches {kernel}"),
-        false => write!(
-            text,
-            " launches {}({})",
-            without_parameters(kernel),
-            arguments.join(", ")
-        ),
+        false => write!(text, " launches {}({})", without_parameters(kernel), arguments.join(", ")),
     }
 }
 
 pub fn write(out: &mut impl Write, entry: Entry<Line>) -> io::Result<()> {
-    let (what, place) = entry
-        .described
-        .text
-        .as_bytes()
-        .split_at(entry.described.gap);
+    let (what, place) = entry.described.text.as_bytes().split_at(entry.described.gap);
     write_seconds(out, entry.start_ns)?;
     out.write_all(what)?;
-    for (index, argument) in entry.arguments.iter().enumerate() {
-        let (joint, equals) = (
-            if index == 0 { "(" } else { ", " },
-            if argument.name.is_empty() { "" } else { "=" },
-        );
-        let end = if index + 1 == entry.arguments.len() {
-            ")"
-        } else {
-            ""
-        };
-        write!(
-            out,
-            "{joint}{}{equals}{}{end}",
-            plain(argument.name),
-            argument.value
-        )?;
+    if let Some((last, others)) = entry.arguments.split_last() {
+        out.write_all(b"(")?;
+        others.iter().try_for_each(|argument| write!(out, "{argument}, "))?;
+        write!(out, "{last})")?;
     }
     if let Some(duration_ns) = entry.duration_ns {
         out.write_all(b" <")?;

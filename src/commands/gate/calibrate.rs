@@ -46,28 +46,15 @@ impl Calibrate {
         let rounds = self.record(&rules)?;
         let replay = |method, is_changed| {
             let (comparisons, max_pairs) = (self.comparisons.into(), self.runs.max_pairs.into());
-            Calibration::replay(
-                &rounds,
-                method,
-                is_changed,
-                comparisons,
-                max_pairs,
-                &rules.policy,
-            )
+            Calibration::replay(&rounds, method, is_changed, comparisons, max_pairs, &rules.policy)
         };
         let of_program = |is_changed| {
-            Method::ALL
-                .into_iter()
-                .filter_map(move |method| replay(method, is_changed))
+            Method::ALL.into_iter().filter_map(move |method| replay(method, is_changed))
         };
         let results: Vec<_> = [false, true].into_iter().flat_map(of_program).collect();
         let mut out = text::stdout();
         if self.json {
-            writeln!(
-                out,
-                "{:#}",
-                json!({"rounds": rounds.len(), "results": results})
-            )?;
+            writeln!(out, "{:#}", json!({"rounds": rounds.len(), "results": results}))?;
         } else {
             write_table(&mut out, rounds.len(), &results)?;
         }
@@ -76,18 +63,13 @@ impl Calibrate {
 
     fn record(&self, rules: &Rules) -> Result<Vec<Round>> {
         let began = Instant::now();
-        let commands: Vec<&str> = [&*self.command; 2]
-            .into_iter()
-            .chain(self.slower.as_deref())
-            .collect();
+        let commands: Vec<&str> =
+            [&*self.command; 2].into_iter().chain(self.slower.as_deref()).collect();
         let (runner, mut rounds) = (Runner::warmed_up(rules, &self.runs, &commands)?, Vec::new());
         while rounds.len() < self.rounds && began.elapsed() < self.runs.time_limit {
             let mut profiles = runner.round(&commands)?.into_iter();
             let unchanged = [(); 2].map(|()| profiles.next().unwrap_or_default());
-            rounds.push(Round {
-                unchanged,
-                changed: profiles.next(),
-            });
+            rounds.push(Round { unchanged, changed: profiles.next() });
         }
         ensure!(
             rounds.len() >= FEWEST_ROUNDS,
@@ -101,13 +83,8 @@ impl Calibrate {
 fn write_table(out: &mut impl Write, rounds: usize, results: &[Calibration]) -> io::Result<()> {
     let figures =
         ["comparisons", "failed", "undecided", "runs each"].map(|title| (title, Align::Right));
-    let mut table = Table::new(
-        &[
-            &[("program", Align::Left), ("method", Align::Left)],
-            &figures[..],
-        ]
-        .concat(),
-    );
+    let mut table =
+        Table::new(&[&[("program", Align::Left), ("method", Align::Left)], &figures[..]].concat());
     for result in results {
         let method = match result.method {
             Method::Paired => "paired",
@@ -116,11 +93,7 @@ fn write_table(out: &mut impl Write, rounds: usize, results: &[Calibration]) -> 
             Method::OneAgainstOne => "1 run against a baseline of 1",
             Method::PlainThreshold => "a plain 5% threshold",
         };
-        let program = if result.is_changed {
-            "slower"
-        } else {
-            "unchanged"
-        };
+        let program = if result.is_changed { "slower" } else { "unchanged" };
         let figures = [
             result.comparisons,
             result.failed,

@@ -33,16 +33,9 @@ pub fn write(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
         };
         let mut lines = vec![wording::figures(verdict)];
         lines.extend(
-            verdict
-                .sites
-                .iter()
-                .map(|site| format!("at {}", wording::site(verdict, site))),
+            verdict.sites.iter().map(|site| format!("at {}", wording::site(verdict, site))),
         );
-        let class = if verdict.budget.is_some() {
-            "budget"
-        } else {
-            verdict.kind.name()
-        };
+        let class = if verdict.budget.is_some() { "budget" } else { verdict.kind.name() };
         write_case(out, class, &wording::subject(verdict), problem, &lines)?;
     }
     writeln!(out, "  </testsuite>\n</testsuites>")
@@ -57,11 +50,7 @@ fn write_case(
 ) -> io::Result<()> {
     let lines: Vec<_> = lines.iter().map(|line| escaped(line)).collect();
     let (message, body) = (&lines[0], lines.join("\n"));
-    writeln!(
-        out,
-        r#"    <testcase classname="gputrace.{class}" name="{}">"#,
-        escaped(name)
-    )?;
+    writeln!(out, r#"    <testcase classname="gputrace.{class}" name="{}">"#, escaped(name))?;
     match problem {
         Some(tag) => writeln!(out, r#"      <{tag} message="{message}">{body}</{tag}>"#)?,
         None => writeln!(out, "      <system-out>{body}</system-out>")?,

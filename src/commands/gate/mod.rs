@@ -67,10 +67,7 @@ impl Gate {
             ..Comparison::default()
         });
         let decision = comparison.decision();
-        let report = Report {
-            comparison: &comparison,
-            decision: Some(decision),
-        };
+        let report = Report { comparison: &comparison, decision: Some(decision) };
         let files = [
             (&self.markdown, Format::Markdown),
             (&self.junit, Format::Junit),
@@ -85,10 +82,7 @@ impl Gate {
             }
         }
         let mut out = text::stdout();
-        match report
-            .write(self.format, &mut out)
-            .and_then(|()| out.flush())
-        {
+        match report.write(self.format, &mut out).and_then(|()| out.flush()) {
             // `gputrace gate | head` must still fail.
             Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => {
                 return Err(error.into());
@@ -109,11 +103,7 @@ impl Gate {
         if let (Some(old), Some(new)) = (&self.old, &self.new) {
             return self.compare_in_pairs(&rules, [old, new]);
         }
-        let old = self
-            .baseline
-            .as_deref()
-            .map(super::baseline::read)
-            .transpose()?;
+        let old = self.baseline.as_deref().map(super::baseline::read).transpose()?;
         ensure!(
             old.is_some() || !rules.policy.budgets.is_empty(),
             "there is nothing to compare with; give --baseline, or write a [[gate.budget]] in gputrace.toml"
@@ -123,12 +113,7 @@ impl Gate {
             "the baseline was made with another `warm-up`; make it again with this configuration"
         );
         let new = rules.profile(&self.traces)?;
-        Ok(Comparison::gate(
-            old.as_ref(),
-            &new,
-            Design::Apart,
-            &rules.policy,
-        ))
+        Ok(Comparison::gate(old.as_ref(), &new, Design::Apart, &rules.policy))
     }
 
     fn compare_in_pairs(&self, rules: &Rules, commands: [&str; 2]) -> Result<Comparison> {

@@ -9,15 +9,7 @@ use std::io::{self, Write};
 /// A pull request's comment has a limit, and so has its reader. JSON and JUnit have everything.
 const DETAILED_AT_MOST: usize = 30;
 const ROWS_AT_MOST: usize = 20;
-const COLUMNS: [&str; 7] = [
-    "verdict",
-    "before",
-    "now",
-    "change",
-    "interval",
-    "detectable",
-    "what",
-];
+const COLUMNS: [&str; 7] = ["verdict", "before", "now", "change", "interval", "detectable", "what"];
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Format {
@@ -54,11 +46,7 @@ impl Report<'_> {
     fn listed(&self) -> impl Iterator<Item = &Verdict> {
         let is_news =
             |it: &&Verdict| it.unit == Unit::Ns || it.budget.is_some() || it.old != it.new;
-        let rest = self
-            .comparison
-            .verdicts
-            .iter()
-            .skip(self.detailed().count());
+        let rest = self.comparison.verdicts.iter().skip(self.detailed().count());
         rest.filter(is_news)
     }
 
@@ -67,11 +55,7 @@ impl Report<'_> {
             let [old, new] = wording::amounts(verdict.unit, [verdict.old, verdict.new]);
             [
                 wording::outcome(verdict.outcome).into(),
-                if verdict.budget.is_some() {
-                    format!("budget {old}")
-                } else {
-                    old
-                },
+                if verdict.budget.is_some() { format!("budget {old}") } else { old },
                 new,
                 wording::change(verdict),
                 wording::interval(verdict).unwrap_or_default(),
@@ -107,16 +91,10 @@ impl Report<'_> {
         }
         if self.listed().next().is_some() {
             let is_words = |title| matches!(title, "verdict" | "what");
-            let mut table = Table::new(&COLUMNS.map(|title| {
-                (
-                    title,
-                    if is_words(title) {
-                        Align::Left
-                    } else {
-                        Align::Right
-                    },
-                )
-            }));
+            let mut table =
+                Table::new(&COLUMNS.map(|title| {
+                    (title, if is_words(title) { Align::Left } else { Align::Right })
+                }));
             self.rows().for_each(|row| table.row(row));
             table.write(out)?;
             writeln!(out)?;
@@ -128,24 +106,14 @@ impl Report<'_> {
     }
 
     fn write_markdown(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(
-            out,
-            "### gputrace: {}\n",
-            wording::headline(self.comparison, self.decision)
-        )?;
+        writeln!(out, "### gputrace: {}\n", wording::headline(self.comparison, self.decision))?;
         for cause in &self.comparison.causes {
             writeln!(out, "- **cannot judge:** {}", code(cause))?;
         }
         for verdict in self.detailed().take(DETAILED_AT_MOST) {
-            let (subject, figures) = (
-                code(&wording::subject(verdict)),
-                code(&wording::figures(verdict)),
-            );
-            writeln!(
-                out,
-                "- **{}:** {subject}: {figures}",
-                wording::outcome(verdict.outcome)
-            )?;
+            let (subject, figures) =
+                (code(&wording::subject(verdict)), code(&wording::figures(verdict)));
+            writeln!(out, "- **{}:** {subject}: {figures}", wording::outcome(verdict.outcome))?;
             for site in &verdict.sites {
                 writeln!(out, "  - at {}", code(&wording::site(verdict, site)))?;
             }

@@ -28,10 +28,7 @@ impl Rules {
         // A check follows each process in order, which leaves cores free.
         let (mut profile, checked) = std::thread::scope(|scope| {
             let checking = scope.spawn(|| run.check(&self.check));
-            (
-                run.profile(self.warm_up),
-                checking.join().expect("a check does not panic"),
-            )
+            (run.profile(self.warm_up), checking.join().expect("a check does not panic"))
         });
         let findings = checked.findings.iter().filter(|it| it.severity >= mildest);
         findings.for_each(|finding| profile.add_finding(finding));

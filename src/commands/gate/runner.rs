@@ -78,19 +78,17 @@ impl<'a> Runner<'a> {
         }
         ensure!(status.success(), "`{command}` failed ({status})");
         let profile = self.rules.profile(std::slice::from_ref(&trace))?;
-        let flaws = profile.flaws.join("; ").replace(
-            &*trace.to_string_lossy(),
-            &format!("the trace of `{command}`"),
-        );
+        let flaws = profile
+            .flaws
+            .join("; ")
+            .replace(&*trace.to_string_lossy(), &format!("the trace of `{command}`"));
         ensure!(flaws.is_empty(), flaws);
         Ok(profile)
     }
 }
 
 fn show_end(mut output: File) -> std::io::Result<()> {
-    output.seek(SeekFrom::Start(
-        output.metadata()?.len().saturating_sub(SHOWN_BYTES),
-    ))?;
+    output.seek(SeekFrom::Start(output.metadata()?.len().saturating_sub(SHOWN_BYTES)))?;
     let mut bytes = Vec::new();
     output.read_to_end(&mut bytes)?;
     (String::from_utf8_lossy(&bytes).lines())

@@ -17,13 +17,7 @@ pub fn amounts(unit: Unit, values: [u64; 2]) -> [String; 2] {
     if rounded[0] != rounded[1] || values[0] == values[1] {
         return rounded;
     }
-    values.map(|value| {
-        format!(
-            "{} {}",
-            count(value),
-            if unit == Unit::Ns { "ns" } else { "B" }
-        )
-    })
+    values.map(|value| format!("{} {}", count(value), if unit == Unit::Ns { "ns" } else { "B" }))
 }
 
 pub fn percent(change: f64) -> String {
@@ -35,10 +29,7 @@ pub fn percent(change: f64) -> String {
 }
 
 pub fn change(verdict: &Verdict) -> String {
-    verdict.change.map_or_else(
-        || if verdict.new > 0 { "new" } else { "0%" }.into(),
-        percent,
-    )
+    verdict.change.map_or_else(|| if verdict.new > 0 { "new" } else { "0%" }.into(), percent)
 }
 
 pub fn interval(verdict: &Verdict) -> Option<String> {
@@ -47,12 +38,7 @@ pub fn interval(verdict: &Verdict) -> Option<String> {
 
 /// "cudaMemcpy p99", "kernel scale typical", "bytes-copied".
 pub fn subject(verdict: &Verdict) -> String {
-    let Verdict {
-        kind,
-        name,
-        measure,
-        ..
-    } = verdict;
+    let Verdict { kind, name, measure, .. } = verdict;
     match kind {
         Kind::Total => name.clone(),
         Kind::Function => format!("{name} {measure}"),
@@ -69,18 +55,13 @@ pub fn outcome(outcome: Outcome) -> &'static str {
 pub fn figures(verdict: &Verdict) -> String {
     let [old, new] = amounts(verdict.unit, [verdict.old, verdict.new]);
     if let Some(place) = &verdict.budget {
-        let side = if verdict.outcome == Outcome::Regressed {
-            "over"
-        } else {
-            "within"
-        };
+        let side = if verdict.outcome == Outcome::Regressed { "over" } else { "within" };
         return format!("{new} is {side} the budget of {old} ({place})");
     }
     let certainty = match (interval(verdict), verdict.detectable) {
-        (Some(interval), Some(least)) => format!(
-            "interval {interval}; these runs can detect {}",
-            percent(least)
-        ),
+        (Some(interval), Some(least)) => {
+            format!("interval {interval}; these runs can detect {}", percent(least))
+        }
         _ if verdict.change.is_some() => "exact".into(),
         _ => return format!("{old} -> {new}"),
     };
@@ -94,11 +75,7 @@ pub fn site(verdict: &Verdict, site: &SiteChange) -> String {
         None if verdict.budget.is_some() => format!(
             "{}: {new}{}",
             site.place.at,
-            if verdict.unit == Unit::Ns {
-                " typical"
-            } else {
-                ""
-            }
+            if verdict.unit == Unit::Ns { " typical" } else { "" }
         ),
         None => format!("{}: {new}, a new site", site.place.at),
     }
@@ -107,16 +84,13 @@ pub fn site(verdict: &Verdict, site: &SiteChange) -> String {
 pub fn headline(comparison: &Comparison, decision: Option<Decision>) -> String {
     let number = |outcome| comparison.with(outcome).count() as u64;
     let verdict = match decision {
-        None => format!(
-            "{} worse, {} better",
-            number(Outcome::Regressed),
-            number(Outcome::Improved)
-        ),
+        None => {
+            format!("{} worse, {} better", number(Outcome::Regressed), number(Outcome::Improved))
+        }
         Some(Decision::Pass) => "passed".into(),
-        Some(Decision::Regression) => format!(
-            "failed with {}",
-            counted(number(Outcome::Regressed), "regression")
-        ),
+        Some(Decision::Regression) => {
+            format!("failed with {}", counted(number(Outcome::Regressed), "regression"))
+        }
         Some(Decision::CannotJudge) => "cannot judge".into(),
     };
     let [old, new] =
@@ -127,10 +101,7 @@ pub fn headline(comparison: &Comparison, decision: Option<Decision>) -> String {
         _ if comparison.is_paired => format!("{new} of each, in pairs"),
         _ => format!("{new} against {old}"),
     };
-    format!(
-        "{verdict} ({}; {runs})",
-        counted(comparison.verdicts.len() as u64, "figure")
-    )
+    format!("{verdict} ({}; {runs})", counted(comparison.verdicts.len() as u64, "figure"))
 }
 
 /// What to do about latencies that the runs could not settle.

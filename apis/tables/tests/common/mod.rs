@@ -4,15 +4,7 @@ use gputrace_apis::{Api, Catalog, Function, FunctionId, Release};
 
 pub fn find(name: &str, [major, minor, build]: [u16; 3]) -> Option<FunctionId> {
     let api = Api::of_symbol(name.as_bytes())?;
-    gputrace_tables::find(
-        api,
-        name.as_bytes(),
-        Release {
-            major,
-            minor,
-            build,
-        },
-    )
+    gputrace_tables::find(api, name.as_bytes(), Release { major, minor, build })
 }
 
 #[track_caller]

@@ -59,12 +59,7 @@ pub unsafe fn read(record: *const u8, names: &mut Names) -> Option<Activity> {
         kernel,
         bytes,
     };
-    Some(Activity {
-        correlation: half(correlation),
-        start: word(16),
-        end: word(24),
-        work,
-    })
+    Some(Activity { correlation: half(correlation), start: word(16), end: word(24), work })
 }
 
 /// Of a `CUpti_ActivityMemcpyKind`. An array is device memory.
@@ -81,11 +76,7 @@ fn direction(kind: u8) -> WorkKind {
 
 unsafe fn kernel_id(name: *const c_char, names: &mut Names) -> u64 {
     // SAFETY: a string, or null.
-    let text = if name.is_null() {
-        c"(unnamed)"
-    } else {
-        unsafe { CStr::from_ptr(name) }
-    };
+    let text = if name.is_null() { c"(unnamed)" } else { unsafe { CStr::from_ptr(name) } };
     match names.get(&(name as usize)) {
         Some((known, id)) if **known == *text => *id,
         _ => {

@@ -26,10 +26,9 @@ fn set_of(id: u32) -> Option<&'static [Entry; WAYS]> {
 }
 
 pub fn remember(id: u32, cause: Cause, (ours, theirs): Anchor) {
-    let Some(oldest) = set_of(id).and_then(|set| {
-        set.iter()
-            .min_by_key(|entry| entry[3].load(Ordering::Relaxed))
-    }) else {
+    let Some(oldest) =
+        set_of(id).and_then(|set| set.iter().min_by_key(|entry| entry[3].load(Ordering::Relaxed)))
+    else {
         return;
     };
     oldest[0].store(0, Ordering::Relaxed);
@@ -38,10 +37,7 @@ pub fn remember(id: u32, cause: Cause, (ours, theirs): Anchor) {
         .iter()
         .zip([cause.began, cause.site, ours, theirs])
         .for_each(|(word, value)| word.store(value, Ordering::Relaxed));
-    oldest[0].store(
-        u64::from(id) << 32 | u64::from(cause.tid),
-        Ordering::Release,
-    );
+    oldest[0].store(u64::from(id) << 32 | u64::from(cause.tid), Ordering::Release);
 }
 
 pub fn find(id: u32) -> Option<(Cause, Anchor)> {
@@ -51,13 +47,7 @@ pub fn find(id: u32) -> Option<(Cause, Anchor)> {
         let [_, began, site, ours, theirs] =
             entry.each_ref().map(|word| word.load(Ordering::Relaxed));
         fence(Ordering::Acquire);
-        (entry[0].load(Ordering::Relaxed) == key).then_some((
-            Cause {
-                tid: key as u32,
-                began,
-                site,
-            },
-            (ours, theirs),
-        ))
+        (entry[0].load(Ordering::Relaxed) == key)
+            .then_some((Cause { tid: key as u32, began, site }, (ours, theirs)))
     })
 }

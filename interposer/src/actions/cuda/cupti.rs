@@ -26,17 +26,9 @@ pub const ENTRY_POINTS: [&str; 6] = [
 
 const SONAMES: [&str; 3] = ["libcupti.so.13", "libcupti.so.12", "libcupti.so.11.8"];
 /// From the runtime's folder, in a toolkit and among Python's packages.
-const BESIDE_RUNTIME: [&str; 4] = [
-    "/",
-    "/../../cuda_cupti/lib/",
-    "/../extras/CUPTI/lib64/",
-    "/../../../extras/CUPTI/lib64/",
-];
-const ELSEWHERE: [&str; 3] = [
-    "",
-    "/usr/local/cuda/lib64/",
-    "/usr/local/cuda/extras/CUPTI/lib64/",
-];
+const BESIDE_RUNTIME: [&str; 4] =
+    ["/", "/../../cuda_cupti/lib/", "/../extras/CUPTI/lib64/", "/../../../extras/CUPTI/lib64/"];
+const ELSEWHERE: [&str; 3] = ["", "/usr/local/cuda/lib64/", "/usr/local/cuda/extras/CUPTI/lib64/"];
 const QUEUES_WORK: [&[u8]; 4] = [b"cuLaunch", b"cuGraphLaunch", b"cuMemcpy", b"cuMemset"];
 const DRIVER_DOMAIN: u32 = 1;
 const MAX_CALLBACK_ID: u32 = 2048;
@@ -164,18 +156,14 @@ extern "C" fn on_call(_: usize, domain: u32, _: u32, data: &CallbackData) {
     if domain == DRIVER_DOMAIN && data.is_exit == 0 && !process::is_paused() {
         causes::remember(data.correlation, hook::current_cause(), anchor());
         LAST_QUEUED.store(data.correlation, Ordering::Relaxed);
-        process::control()
-            .awaited_cuda_work
-            .fetch_add(1, Ordering::Relaxed);
+        process::control().awaited_cuda_work.fetch_add(1, Ordering::Relaxed);
     }
 }
 
 fn anchor() -> causes::Anchor {
     let mut theirs = 0;
     // SAFETY: it only writes the time.
-    CUPTI
-        .get()
-        .map(|cupti| unsafe { cupti.timestamp(&mut theirs) });
+    CUPTI.get().map(|cupti| unsafe { cupti.timestamp(&mut theirs) });
     (process::session().clock.read(), theirs)
 }
 
@@ -219,9 +207,7 @@ extern "C" fn take_buffer(
                 );
             }
             if done.correlation == LAST_QUEUED.load(Ordering::Relaxed) {
-                process::control()
-                    .awaited_cuda_work
-                    .store(0, Ordering::Relaxed);
+                process::control().awaited_cuda_work.store(0, Ordering::Relaxed);
             }
         }
         cupti.dropped(context, stream, &mut dropped);
@@ -234,10 +220,7 @@ extern "C" fn take_buffer(
 /// CUPTI hands over only full buffers by itself.
 extern "C" fn flush_regularly(_: *mut c_void) -> *mut c_void {
     let _ = rustix::thread::set_name(c"gputrace-flush");
-    while let Some(cupti) = CUPTI
-        .get()
-        .filter(|_| SUBSCRIBER.load(Ordering::SeqCst) != 0)
-    {
+    while let Some(cupti) = CUPTI.get().filter(|_| SUBSCRIBER.load(Ordering::SeqCst) != 0) {
         sys::sleep_us(FLUSH_INTERVAL_US);
         FLUSHING.store(true, Ordering::SeqCst);
         if SUBSCRIBER.load(Ordering::SeqCst) != 0 {
@@ -266,16 +249,12 @@ fn stop(detach: bool) -> bool {
     unsafe {
         cupti.flush(FORCED);
         if detach {
-            activity::KINDS
-                .iter()
-                .for_each(|kind| _ = cupti.disable(*kind));
+            activity::KINDS.iter().for_each(|kind| _ = cupti.disable(*kind));
             cupti.flush(FORCED);
             cupti.unsubscribe(subscriber);
         }
     }
-    process::control()
-        .awaited_cuda_work
-        .store(0, Ordering::Relaxed);
+    process::control().awaited_cuda_work.store(0, Ordering::Relaxed);
     true
 }
 
@@ -283,9 +262,8 @@ pub fn give_way() {
     let was_claimed = CLAIMED.swap(true, Ordering::SeqCst);
     let was_timing = stop(true);
     // Only one copy of CUPTI can be attached to the driver.
-    if let Some(cupti) = CUPTI
-        .get()
-        .filter(|_| was_timing && discover::paths_of(b"libcupti").len() > 1)
+    if let Some(cupti) =
+        CUPTI.get().filter(|_| was_timing && discover::paths_of(b"libcupti").len() > 1)
     {
         // SAFETY: stopped above.
         unsafe { cupti.finalize() };
@@ -297,12 +275,7 @@ pub fn give_way() {
 
 /// The number by which device work refers to a stream.
 pub fn stream_number(stream: usize) -> Option<u64> {
-    let (cupti, mut id) = (
-        CUPTI
-            .get()
-            .filter(|_| SUBSCRIBER.load(Ordering::SeqCst) != 0)?,
-        0,
-    );
+    let (cupti, mut id) = (CUPTI.get().filter(|_| SUBSCRIBER.load(Ordering::SeqCst) != 0)?, 0);
     // SAFETY: a stream that the program has just named.
     unsafe { cupti.stream_id(0, stream, 0, &mut id) }.then_some(id.into())
 }

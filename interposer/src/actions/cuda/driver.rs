@@ -91,14 +91,9 @@ impl Driver {
                 .device_memory(&mut bytes, device)
                 .then(|| ("memory_bytes".into(), bytes as i64));
             let limits = DEVICE_ATTRIBUTES.iter().filter_map(|(name, attribute)| {
-                ask(name, |value| {
-                    self.device_attribute(value, *attribute, device)
-                })
+                ask(name, |value| self.device_attribute(value, *attribute, device))
             });
-            limits
-                .chain(memory)
-                .chain(ask("driver_version", |value| self.version(value)))
-                .collect()
+            limits.chain(memory).chain(ask("driver_version", |value| self.version(value))).collect()
         };
         process::tell(vec![Fact::Device(Device {
             api: Api::Cuda,
@@ -125,9 +120,7 @@ impl Driver {
             let attributes = (0..)
                 .zip(KERNEL_ATTRIBUTES)
                 .filter_map(|(attribute, name)| {
-                    ask(name, |value| {
-                        self.function_attribute(value, attribute, function)
-                    })
+                    ask(name, |value| self.function_attribute(value, attribute, function))
                 })
                 .collect();
             let param = |index| {
@@ -138,21 +131,9 @@ impl Driver {
             let layout: Vec<_> = (0..MAX_PARAMS).map_while(param).collect();
             let params = layout
                 .iter()
-                .map(|(_, bytes)| KernelParam {
-                    bytes: *bytes as u32,
-                    ..KernelParam::default()
-                })
+                .map(|(_, bytes)| KernelParam { bytes: *bytes as u32, ..KernelParam::default() })
                 .collect();
-            Some(kernels::remember(
-                handle,
-                Kernel {
-                    id: 0,
-                    name,
-                    attributes,
-                    params,
-                },
-                layout,
-            ))
+            Some(kernels::remember(handle, Kernel { id: 0, name, attributes, params }, layout))
         }
     }
 

@@ -24,16 +24,11 @@ pub fn describe(frame: &Frame, driver: &Driver, function: u8, params: u8) {
     let Some(kernel) = kernels::find(handle).or_else(describe) else {
         return;
     };
-    let (list, extra) = (
-        frame.argument(params) as usize,
-        frame.argument(params + 1) as usize,
-    );
+    let (list, extra) = (frame.argument(params) as usize, frame.argument(params + 1) as usize);
 
     hook::attach_to_launcher(frame, Tag::Launch, |pages, push| {
         push(kernel.id);
-        let buffer = (status == 0 && list == 0)
-            .then(|| argument_buffer(extra, pages))
-            .flatten();
+        let buffer = (status == 0 && list == 0).then(|| argument_buffer(extra, pages)).flatten();
         for (index, (offset, bytes)) in kernel.layout.iter().enumerate().filter(|_| status == 0) {
             let address = buffer
                 .map(|buffer| buffer + *offset as u64)
@@ -41,11 +36,7 @@ pub fn describe(frame: &Frame, driver: &Driver, function: u8, params: u8) {
             let Some(address) = address else { return };
             let kept = (*bytes).min(MAX_ARGUMENT_BYTES);
             for at in (0..kept.max(1)).step_by(8) {
-                push(
-                    pages
-                        .integer(address as usize + at, (kept - at).min(8), true)
-                        .unwrap_or(0),
-                );
+                push(pages.integer(address as usize + at, (kept - at).min(8), true).unwrap_or(0));
             }
         }
     });

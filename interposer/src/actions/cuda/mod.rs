@@ -45,14 +45,10 @@ impl Action {
             "cuCtxCreate" | "cuCtxCreate_v2" => Action::OpensDevice(2),
             "cuCtxCreate_v4" => Action::OpensDevice(3),
             "cuCtxCreate_v3" => Action::OpensDevice(4),
-            "cuLaunchKernel" | "cuLaunchCooperativeKernel" => Action::Launches {
-                function: 0,
-                params: 9,
-            },
-            "cuLaunchKernelEx" => Action::Launches {
-                function: 1,
-                params: 2,
-            },
+            "cuLaunchKernel" | "cuLaunchCooperativeKernel" => {
+                Action::Launches { function: 0, params: 9 }
+            }
+            "cuLaunchKernelEx" => Action::Launches { function: 1, params: 2 },
             "cuModuleGetFunction" | "cuLibraryGetKernel" => Action::FindsFunction,
             "cuModuleUnload" | "cuLibraryUnload" | "cudaDeviceReset" | "cudaThreadExit" => {
                 Action::Unloads
@@ -100,9 +96,7 @@ pub fn runtime_loaded(code: Range<usize>) {
 
 #[inline]
 pub fn is_runtime_code(address: usize) -> bool {
-    RUNTIMES
-        .iter()
-        .any(|(start, end)| (start..*end).contains(&address))
+    RUNTIMES.iter().any(|(start, end)| (start..*end).contains(&address))
 }
 
 pub fn unloaded(code: &Range<usize>) {

@@ -60,67 +60,22 @@ extern "C" fn initialize(export_table: extern "C" fn(u32) -> Option<&'static Cal
             }
         };
     }
-    fill!(
-        CORE,
-        1,
-        [
-            plain_mark::<ATTRIBUTES>,
-            plain_mark::<ASCII>,
-            plain_mark::<WIDE>
-        ]
-    );
+    fill!(CORE, 1, [plain_mark::<ATTRIBUTES>, plain_mark::<ASCII>, plain_mark::<WIDE>]);
     fill!(
         CORE,
         4,
-        [
-            plain_start::<ATTRIBUTES>,
-            plain_start::<ASCII>,
-            plain_start::<WIDE>,
-            plain_end
-        ]
+        [plain_start::<ATTRIBUTES>, plain_start::<ASCII>, plain_start::<WIDE>, plain_end]
     );
-    fill!(
-        CORE,
-        8,
-        [
-            plain_push::<ATTRIBUTES>,
-            plain_push::<ASCII>,
-            plain_push::<WIDE>,
-            plain_pop
-        ]
-    );
+    fill!(CORE, 8, [plain_push::<ATTRIBUTES>, plain_push::<ASCII>, plain_push::<WIDE>, plain_pop]);
     fill!(CORE, 14, [name::<THREAD, ASCII>, name::<THREAD, WIDE>]);
-    fill!(
-        DOMAINS,
-        1,
-        [
-            mark::<ATTRIBUTES>,
-            start::<ATTRIBUTES>,
-            end,
-            push::<ATTRIBUTES>,
-            pop
-        ]
-    );
+    fill!(DOMAINS, 1, [mark::<ATTRIBUTES>, start::<ATTRIBUTES>, end, push::<ATTRIBUTES>, pop]);
     fill!(
         DOMAINS,
         10,
-        [
-            register::<ASCII>,
-            register::<WIDE>,
-            create_domain::<ASCII>,
-            create_domain::<WIDE>
-        ]
+        [register::<ASCII>, register::<WIDE>, create_domain::<ASCII>, create_domain::<WIDE>]
     );
-    fill!(
-        CUDA,
-        1,
-        [name::<CUDA_DEVICE, ASCII>, name::<CUDA_DEVICE, WIDE>]
-    );
-    fill!(
-        CUDA,
-        5,
-        [name::<CUDA_STREAM, ASCII>, name::<CUDA_STREAM, WIDE>]
-    );
+    fill!(CUDA, 1, [name::<CUDA_DEVICE, ASCII>, name::<CUDA_DEVICE, WIDE>]);
+    fill!(CUDA, 5, [name::<CUDA_STREAM, ASCII>, name::<CUDA_STREAM, WIDE>]);
     fill!(
         CUDART,
         1,
@@ -131,16 +86,8 @@ extern "C" fn initialize(export_table: extern "C" fn(u32) -> Option<&'static Cal
             name::<CUDA_STREAM, WIDE>
         ]
     );
-    fill!(
-        OPENCL,
-        1,
-        [name::<OPENCL_DEVICE, ASCII>, name::<OPENCL_DEVICE, WIDE>]
-    );
-    fill!(
-        OPENCL,
-        5,
-        [name::<OPENCL_QUEUE, ASCII>, name::<OPENCL_QUEUE, WIDE>]
-    );
+    fill!(OPENCL, 1, [name::<OPENCL_DEVICE, ASCII>, name::<OPENCL_DEVICE, WIDE>]);
+    fill!(OPENCL, 5, [name::<OPENCL_QUEUE, ASCII>, name::<OPENCL_QUEUE, WIDE>]);
     1
 }
 

@@ -76,20 +76,13 @@ fn write(kind: Kind, subject: u32, body: impl IntoIterator<Item = u64>) -> bool 
 
 pub extern "C" fn push<const FORM: u8>(domain: usize, message: usize) -> i32 {
     let open = &hook::tls::get().ranges;
-    let (level, index) = (
-        open.of(domain).count(),
-        open.length.replace(open.length.get() + 1),
-    );
+    let (level, index) = (open.of(domain).count(), open.length.replace(open.length.get() + 1));
     if let Some(slot) = open.stack.get(index) {
         let label = Label::read::<FORM>(domain, message);
         let opens_gate = enter(&label);
         let recorded =
             !process::is_paused() && write(Kind::Push, domain as u32, pack_name(label.bytes()));
-        slot.set(Open {
-            domain: domain as u32,
-            recorded,
-            opens_gate,
-        });
+        slot.set(Open { domain: domain as u32, recorded, opens_gate });
     }
     level as i32
 }
@@ -115,10 +108,8 @@ pub extern "C" fn pop(domain: usize) -> i32 {
 }
 
 pub extern "C" fn start<const FORM: u8>(domain: usize, message: usize) -> u64 {
-    let (label, id) = (
-        Label::read::<FORM>(domain, message),
-        NEXT_ID.fetch_add(1, Ordering::Relaxed),
-    );
+    let (label, id) =
+        (Label::read::<FORM>(domain, message), NEXT_ID.fetch_add(1, Ordering::Relaxed));
     let (opens_gate, tid) = (enter(&label), hook::with_lane(|lane| lane.tid).unwrap_or(0));
     FREE.with(|free| {
         if free.len() >= MAX_FREE {
@@ -146,9 +137,7 @@ pub extern "C" fn end(_domain: usize, id: u64) {
         write(
             Kind::Range,
             RangeKind::Free as u32,
-            [range.tid.into(), range.began]
-                .into_iter()
-                .chain(pack_name(&range.name)),
+            [range.tid.into(), range.began].into_iter().chain(pack_name(&range.name)),
         );
     }
     if range.opens_gate {
@@ -165,9 +154,7 @@ pub extern "C" fn mark<const FORM: u8>(domain: usize, message: usize) {
                 Kind::Range,
                 RangeKind::Mark as u32,
                 now,
-                [lane.tid.into(), now]
-                    .into_iter()
-                    .chain(pack_name(label.bytes())),
+                [lane.tid.into(), now].into_iter().chain(pack_name(label.bytes())),
             )
         });
     }

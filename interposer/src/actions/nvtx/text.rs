@@ -28,11 +28,7 @@ pub struct Label {
 
 impl Label {
     pub fn read<const FORM: u8>(domain: usize, message: usize) -> Label {
-        let mut label = Label {
-            bytes: [0; MAX_BYTES],
-            length: 0,
-            message_start: 0,
-        };
+        let mut label = Label { bytes: [0; MAX_BYTES], length: 0, message_start: 0 };
         hook::with_lane(|lane| {
             if domain != 0 {
                 label.append(ASCII, domain, &mut lane.pages);

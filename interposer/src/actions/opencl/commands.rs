@@ -80,11 +80,7 @@ pub fn enqueued(frame: &mut Frame, loader: &'static Loader, command: u8, ended: 
     } else {
         frame.rax as u32 == 0
     };
-    let kernel = if kind == Kernel {
-        launched(frame, loader, queue)
-    } else {
-        0
-    };
+    let kernel = if kind == Kernel { launched(frame, loader, queue) } else { 0 };
     let event = frame.argument(event_argument);
     let is_lent = event == &raw const frame.scratch as u64;
     if is_lent {
@@ -113,22 +109,11 @@ pub fn enqueued(frame: &mut Frame, loader: &'static Loader, command: u8, ended: 
                 volume(region).saturating_mul(element_bytes(loader, frame.argument(image) as usize))
             }
         };
-        let work = DeviceWork {
-            kind,
-            api: Api::OpenCl,
-            device: 0,
-            stream: queue as u64,
-            kernel,
-            bytes,
-        };
+        let work =
+            DeviceWork { kind, api: Api::OpenCl, device: 0, stream: queue as u64, kernel, bytes };
         queues::await_event(
             queue,
-            Pending {
-                event,
-                cause: frame.cause(),
-                ended,
-                work,
-            },
+            Pending { event, cause: frame.cause(), ended, work },
             matches!(kind, DeviceToHost | Map),
         );
     }

@@ -36,11 +36,8 @@ const DEVICE_ATTRIBUTES: [(&str, u32); 9] = [
     ("image_base_alignment", 0x104b),
     ("non_uniform_groups", 0x1065),
 ];
-const KERNEL_ATTRIBUTES: [(&str, u32); 3] = [
-    ("max_threads_per_block", 0x11b0),
-    ("static_shared_bytes", 0x11b2),
-    ("local_bytes", 0x11b4),
-];
+const KERNEL_ATTRIBUTES: [(&str, u32); 3] =
+    [("max_threads_per_block", 0x11b0), ("static_shared_bytes", 0x11b2), ("local_bytes", 0x11b4)];
 const MAX_LOG_BYTES: usize = 32 << 10;
 
 /// Loaders and devices.
@@ -64,13 +61,7 @@ pub fn platforms(frame: &Frame, loader: &Loader) {
         name: ask!(text, loader.platform_info(platform, PLATFORM_NAME)),
         version: ask!(text, loader.platform_info(platform, PLATFORM_VERSION)),
     };
-    process::tell(
-        platforms
-            .into_iter()
-            .take(count as usize)
-            .map(describe)
-            .collect(),
-    );
+    process::tell(platforms.into_iter().take(count as usize).map(describe).collect());
 }
 
 pub fn device(loader: &Loader, device: usize) {
@@ -82,23 +73,14 @@ pub fn device(loader: &Loader, device: usize) {
         .filter_map(|(name, what)| Some((name, ask!(number, loader.device_info(device, what))?)));
     let sizes = ["max_block_x", "max_block_y", "max_block_z"]
         .into_iter()
-        .zip(ask!(
-            words,
-            loader.device_info(device, DEVICE_MAX_WORK_ITEM_SIZES)
-        ));
-    let alignment = ask!(
-        number,
-        loader.device_info(device, DEVICE_MEM_BASE_ADDR_ALIGN)
-    )
-    .map(|bits| ("base_alignment", bits / 8));
+        .zip(ask!(words, loader.device_info(device, DEVICE_MAX_WORK_ITEM_SIZES)));
+    let alignment = ask!(number, loader.device_info(device, DEVICE_MEM_BASE_ADDR_ALIGN))
+        .map(|bits| ("base_alignment", bits / 8));
     // "OpenCL <major>.<minor> ..."
     let version = ask!(text, loader.device_info(device, DEVICE_VERSION));
-    let version = ["opencl_major", "opencl_minor"].into_iter().zip(
-        version
-            .split([' ', '.'])
-            .skip(1)
-            .map_while(|part| part.parse().ok()),
-    );
+    let version = ["opencl_major", "opencl_minor"]
+        .into_iter()
+        .zip(version.split([' ', '.']).skip(1).map_while(|part| part.parse().ok()));
     let attributes = limits
         .chain(sizes)
         .chain(alignment)
@@ -120,10 +102,7 @@ pub fn kernel(loader: &Loader, kernel: usize, queue: usize) -> Option<&'static K
         ask!(number, loader.kernel_info(kernel, KERNEL_NUM_ARGS))?,
     );
     let attribute = |(name, what): (&str, u32)| {
-        Some((
-            name.into(),
-            ask!(number, loader.group_info(kernel, device, what))? as i64,
-        ))
+        Some((name.into(), ask!(number, loader.group_info(kernel, device, what))? as i64))
     };
     // A driver of OpenCL 1.1 has no such function for the loader to jump to.
     let has_names =
@@ -138,10 +117,7 @@ pub fn kernel(loader: &Loader, kernel: usize, queue: usize) -> Option<&'static K
     let described = Kernel {
         id: 0,
         name: ask!(text, loader.kernel_info(kernel, KERNEL_FUNCTION_NAME)),
-        attributes: KERNEL_ATTRIBUTES
-            .into_iter()
-            .filter_map(attribute)
-            .collect(),
+        attributes: KERNEL_ATTRIBUTES.into_iter().filter_map(attribute).collect(),
         params: (0..count as u32)
             .map(|index| KernelParam {
                 bytes: 0,
@@ -178,11 +154,8 @@ fn without_source(log: &str) -> String {
         |line: &str| line.contains('^') && line.bytes().all(|byte| b" \t^~|".contains(&byte));
     let lines: Vec<_> = log.lines().collect();
     let is_kept = |index: &usize| !lines[*index..].iter().take(2).any(|line| points(line));
-    let mut kept = (0..lines.len())
-        .filter(is_kept)
-        .map(|index| lines[index])
-        .collect::<Vec<_>>()
-        .join("\n");
+    let mut kept =
+        (0..lines.len()).filter(is_kept).map(|index| lines[index]).collect::<Vec<_>>().join("\n");
     kept.truncate(kept.floor_char_boundary(MAX_LOG_BYTES));
     kept
 }

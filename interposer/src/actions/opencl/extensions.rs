@@ -29,10 +29,7 @@ pub fn wrap(frame: &mut Frame, name: u8) {
                     .get(&(address, function))
                     .copied()
                     .or_else(|| Island::wrap(address, hook));
-                wrappers.insert(
-                    (address, function),
-                    wrapper.ok_or(Obstacle::PatchingForbidden)?,
-                );
+                wrappers.insert((address, function), wrapper.ok_or(Obstacle::PatchingForbidden)?);
                 wrapper.ok_or(Obstacle::PatchingForbidden)
             })
         }

@@ -54,13 +54,7 @@ fn bytes(query: impl Query) -> Vec<u8> {
 }
 
 pub fn words(query: impl Query) -> Vec<u64> {
-    bytes(query)
-        .as_chunks()
-        .0
-        .iter()
-        .copied()
-        .map(u64::from_le_bytes)
-        .collect()
+    bytes(query).as_chunks().0.iter().copied().map(u64::from_le_bytes).collect()
 }
 
 pub fn text(query: impl Query) -> String {

@@ -63,11 +63,7 @@ pub fn add_property(frame: &mut Frame) {
     if needs_profiling(passed[flags]) {
         passed[flags] |= PROFILING;
         passed.push(0);
-        let change = Box::new(Change {
-            argument,
-            given,
-            passed,
-        });
+        let change = Box::new(Change { argument, given, passed });
         frame.set_argument(PROPERTIES, change.passed.as_ptr() as u64);
         frame.scratch = Box::into_raw(change) as u64;
     }
@@ -84,9 +80,7 @@ fn read_list(address: usize) -> Option<Vec<u64>> {
             .filter(|pairs| *pairs < MAX_PROPERTIES)?
             + 1
     };
-    (0..words)
-        .map(|index| pages.integer(address + 8 * index, 8, true))
-        .collect()
+    (0..words).map(|index| pages.integer(address + 8 * index, 8, true)).collect()
 }
 
 pub fn created(frame: &mut Frame, loader: &Loader) {
@@ -112,10 +106,7 @@ pub fn created(frame: &mut Frame, loader: &Loader) {
 }
 
 pub fn asks_reference_count(frame: &Frame) -> bool {
-    matches!(
-        frame.argument(1) as u32,
-        QUEUE_REFERENCE_COUNT | EVENT_REFERENCE_COUNT
-    )
+    matches!(frame.argument(1) as u32, QUEUE_REFERENCE_COUNT | EVENT_REFERENCE_COUNT)
 }
 
 /// The arguments of a query are the object, what is asked, the room, the answer and its size.
@@ -128,10 +119,7 @@ pub fn hide_from_queue(frame: &mut Frame, loader: &Loader) {
     let (queue, what) = (frame.argument(0) as usize, frame.argument(1) as u32);
     let is_answerable = matches!(frame.rax as i32, 0 | INVALID_VALUE)
         && matches!(what, QUEUE_PROPERTIES | QUEUE_PROPERTIES_ARRAY);
-    let Some(given) = is_answerable
-        .then(|| queues::hidden_properties(queue))
-        .flatten()
-    else {
+    let Some(given) = is_answerable.then(|| queues::hidden_properties(queue)).flatten() else {
         return;
     };
     // SAFETY: the program's own buffers, within the room that it gave.
@@ -172,16 +160,9 @@ pub fn hide_reference(frame: &Frame) {
 }
 
 pub fn hide_times(frame: &mut Frame, loader: &Loader) {
-    let queue = || {
-        ask!(
-            number,
-            loader.event_info(frame.argument(0) as usize, EVENT_QUEUE)
-        )
-    };
+    let queue = || ask!(number, loader.event_info(frame.argument(0) as usize, EVENT_QUEUE));
     if matches!(frame.rax as i32, 0 | INVALID_VALUE)
-        && queue()
-            .and_then(|queue| queues::hidden_properties(queue as usize))
-            .is_some()
+        && queue().and_then(|queue| queues::hidden_properties(queue as usize)).is_some()
     {
         frame.rax = PROFILING_INFO_NOT_AVAILABLE as u32 as u64;
     }

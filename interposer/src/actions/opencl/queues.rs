@@ -44,9 +44,7 @@ pub fn add(handle: usize, queue: Queue) {
     extern "C" fn on_exit(_: *mut core::ffi::c_void) {
         collect(None);
         // What has not run by now never will.
-        process::control()
-            .awaited_opencl_work
-            .store(0, Ordering::Relaxed);
+        process::control().awaited_opencl_work.store(0, Ordering::Relaxed);
     }
     QUEUES.with(|queues| queues.insert(handle, queue));
     if !WATCHES_EXIT.swap(true, Ordering::Relaxed) {
@@ -60,10 +58,7 @@ pub fn hidden_properties(queue: usize) -> Option<Vec<u64>> {
 
 pub fn holds(event: usize) -> bool {
     QUEUES.with(|queues| {
-        queues
-            .values()
-            .flat_map(|queue| &queue.pending)
-            .any(|pending| pending.event == event)
+        queues.values().flat_map(|queue| &queue.pending).any(|pending| pending.event == event)
     })
 }
 
@@ -73,9 +68,7 @@ pub fn await_event(handle: usize, mut pending: Pending, look_now: bool) {
         let queue = queues.get_mut(&handle)?;
         pending.work.device = queue.device as u64;
         queue.pending.push_back(pending);
-        process::control()
-            .awaited_opencl_work
-            .fetch_add(1, Ordering::Relaxed);
+        process::control().awaited_opencl_work.fetch_add(1, Ordering::Relaxed);
         Some(queue.pending.len())
     });
     match length {
@@ -100,13 +93,8 @@ pub fn collect(only: Option<usize>) {
         let Some(loader) = LOADERS.get(library) else {
             continue;
         };
-        while pending
-            .pop_front_if(|oldest| finish(loader, oldest))
-            .is_some()
-        {
-            process::control()
-                .awaited_opencl_work
-                .fetch_sub(1, Ordering::Relaxed);
+        while pending.pop_front_if(|oldest| finish(loader, oldest)).is_some() {
+            process::control().awaited_opencl_work.fetch_sub(1, Ordering::Relaxed);
         }
         if pending.len() > LONG_QUEUE {
             pending.rotate_left(1);

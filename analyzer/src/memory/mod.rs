@@ -1,0 +1,134 @@
+//! The device memory that each process holds over time, its peak, and who owned it then.
+
+mod ledger;
+
+use crate::effects::Interpreter;
+use crate::{Block, InOrder, Label, Location, Query};
+use gputrace_formats::spans::{Spans, Track};
+use ledger::{Change, Ledger, change, may_change};
+use rustc_hash::FxHashMap;
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::convert::Infallible;
+
+const SERIES_POINTS: u64 = 500;
+
+#[derive(Serialize)]
+pub struct MemoryUse<'a> {
+    #[serde(skip)]
+    pub process: Label<'a>,
+    pub rank: Option<u32>,
+    pub pid: u32,
+    pub allocations: u64,
+    pub peak_bytes: u64,
+    pub peak_at_ns: u64,
+    pub final_bytes: u64,
+    /// At the peak, the largest first.
+    pub owners: Vec<Owner<'a>>,
+    pub series: Vec<Level>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Owner<'a> {
+    pub function: &'a str,
+    pub site: Option<Location<'a>>,
+    pub bytes: u64,
+    pub allocations: u64,
+}
+
+/// A short stretch in which memory changed: the most held in it, and what was held at its end.
+#[derive(Clone, Copy, Serialize)]
+pub struct Level {
+    pub at_ns: u64,
+    pub max_bytes: u64,
+    pub bytes: u64,
+}
+
+type Ledgers<'a> = BTreeMap<(usize, u32), (Block<'a>, Ledger<'a>)>;
+
+impl<'a> Query<'a> {
+    /// Tells `visit` of each change: a chunk of the process, the moment, and the bytes then held.
+    /// It heeds the filter's processes and the end of its window, and nothing else of it.
+    pub fn memory_changes<E>(
+        &self,
+        visit: impl FnMut(Block<'a>, u64, u64) -> Result<(), E>,
+    ) -> Result<(), E> {
+        self.replay_memory(visit).map(drop)
+    }
+
+    fn replay_memory<E>(
+        &self,
+        mut visit: impl FnMut(Block<'a>, u64, u64) -> Result<(), E>,
+    ) -> Result<Ledgers<'a>, E> {
+        let until_ns = self.filter.window.as_ref().map_or(u64::MAX, |window| window.end);
+        let whole = self.with(self.filter.whole_processes());
+        let blocks: Vec<_> = whole
+            .blocks(Track::Calls)
+            .filter(|block| block.start_ns() < until_ns && block.calls_any(may_change))
+            .collect();
+        self.progress.begin(blocks.len());
+        let load = |block: Block<'a>, spans: &mut Spans| {
+            whole.read(block, spans).then_some(())?;
+            let (subjects, mut interpreter) =
+                (block.subjects_where(may_change), Interpreter::new(block.member));
+            let changes = spans.templates().map(|call| {
+                subjects
+                    .contains(&call.key.subject)
+                    .then(|| change(block, &call, &mut interpreter))?
+            });
+            let changes: Vec<_> = changes.collect();
+            // Another thread may free an address while the call that will be given it is running.
+            spans.spans.retain_mut(|span| {
+                let change = &changes[span.template as usize];
+                span.start_ns +=
+                    if matches!(change, Some(Change::Allocate(..))) { span.duration_ns } else { 0 };
+                change.is_some() && block.member.offset_ns + span.start_ns < until_ns
+            });
+            Some(changes)
+        };
+        let mut ledgers = Ledgers::new();
+        InOrder::walk_loaded(blocks, load, |chunk, span, _| {
+            let (block, at_ns) = (chunk.block, chunk.block.member.offset_ns + span.start_ns);
+            let (_, ledger) =
+                ledgers.entry(block.process_key()).or_insert_with(|| (block, Ledger::default()));
+            let before = ledger.bytes;
+            chunk.prepared[span.template as usize]
+                .iter()
+                .for_each(|change| ledger.apply(change, at_ns));
+            if ledger.bytes == before { Ok(()) } else { visit(block, at_ns, ledger.bytes) }
+        })?;
+        Ok(ledgers)
+    }
+
+    /// The highest peak first.
+    pub fn memory_use(&self) -> Vec<MemoryUse<'a>> {
+        let (step_ns, mut all_series) =
+            (self.set.extent().end / SERIES_POINTS, FxHashMap::<_, Vec<Level>>::default());
+        let Ok(ledgers) = self.replay_memory::<Infallible>(|block, at_ns, bytes| {
+            let series = all_series.entry(block.process_key()).or_default();
+            match series.last_mut() {
+                Some(level) if at_ns <= level.at_ns + step_ns => {
+                    (level.max_bytes, level.bytes) = (level.max_bytes.max(bytes), bytes)
+                }
+                _ => series.push(Level { at_ns, max_bytes: bytes, bytes }),
+            }
+            Ok(())
+        });
+        let used = ledgers.into_iter().filter_map(|(key, (block, ledger))| {
+            Some(MemoryUse {
+                series: all_series.remove(&key)?,
+                process: block.task(None),
+                rank: block.member.rank(),
+                pid: block.pid(),
+                allocations: ledger.allocations,
+                peak_bytes: ledger.peak_bytes,
+                peak_at_ns: ledger.peak_at_ns,
+                final_bytes: ledger.bytes,
+                owners: ledger.owners(),
+            })
+        });
+        let mut used: Vec<_> = used.collect();
+        used.sort_by_key(|used| std::cmp::Reverse(used.peak_bytes));
+        used
+    }
+}

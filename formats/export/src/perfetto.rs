@@ -1,0 +1,248 @@
+//! Perfetto's native format: track events on one sequence, with interned strings.
+
+use crate::protobuf::Message;
+use crate::{Argument, Description, Flow, Lane, MEMORY_COUNTER, Slice, Timeline};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use std::cell::OnceCell;
+use std::hash::BuildHasher;
+use std::io::{self, Write};
+
+// Field numbers and enum values of perfetto_trace.proto, by message.
+const TRACE_PACKET: u64 = 1;
+mod packet {
+    pub const TIMESTAMP: u64 = 8;
+    pub const SEQUENCE: u64 = 10;
+    pub const EVENT: u64 = 11;
+    pub const INTERNED: u64 = 12;
+    pub const FLAGS: u64 = 13;
+    pub const TRACK: u64 = 60;
+    pub const CLEARS_STATE: u64 = 1;
+    pub const NEEDS_STATE: u64 = 2;
+}
+mod event {
+    pub const ANNOTATION: u64 = 4;
+    pub const TYPE: u64 = 9;
+    pub const TRACK: u64 = 11;
+    pub const COUNTER_VALUE: u64 = 30;
+    pub const FLOW: u64 = 47;
+    pub const BEGIN: u64 = 1;
+    pub const END: u64 = 2;
+    pub const INSTANT: u64 = 3;
+    pub const COUNTER: u64 = 4;
+}
+mod track {
+    pub const UUID: u64 = 1;
+    pub const NAME: u64 = 2;
+    pub const PROCESS: u64 = 3;
+    pub const THREAD: u64 = 4;
+    pub const PARENT: u64 = 5;
+    pub const COUNTER: u64 = 8;
+    pub const PID: u64 = 1;
+    pub const TID: u64 = 2;
+    pub const THREAD_NAME: u64 = 5;
+    pub const PROCESS_NAME: u64 = 6;
+    pub const UNIT: u64 = 3;
+    pub const BYTES: u64 = 3;
+}
+mod annotation {
+    pub const UNSIGNED: u64 = 3;
+    pub const SIGNED: u64 = 4;
+    pub const REAL: u64 = 5;
+    pub const POINTER: u64 = 7;
+}
+
+/// A string's field in `InternedData`, and those that refer to it by number and in full.
+struct Use(u64, u64, u64);
+const CATEGORY: Use = Use(1, 3, 22);
+const EVENT_NAME: Use = Use(2, 10, 23);
+const KEY: Use = Use(3, 1, 10);
+const VALUE: Use = Use(29, 17, 6);
+
+/// Strings beyond these are written out each time.
+const MAX_INTERNED: usize = 1 << 14;
+const FLUSH_BYTES: usize = 1 << 16;
+
+pub struct Perfetto<W> {
+    out: W,
+    pending: Message,
+    interned: FxHashMap<u64, FxHashMap<String, u64>>,
+    /// For each lane, the ends of the slices still open.
+    open: Vec<Vec<u64>>,
+    counters: FxHashSet<u32>,
+}
+
+fn process_uuid(pid: u32) -> u64 {
+    1 << 32 | u64::from(pid)
+}
+
+impl<W: Write> Perfetto<W> {
+    pub fn new(out: W) -> Self {
+        let mut writer = Perfetto {
+            out,
+            pending: Message::default(),
+            interned: FxHashMap::default(),
+            open: Vec::new(),
+            counters: FxHashSet::default(),
+        };
+        writer.packet(|packet| packet.number(packet::FLAGS, packet::CLEARS_STATE));
+        writer
+    }
+
+    #[inline(always)]
+    fn packet(&mut self, fill: impl FnOnce(&mut Message) -> &mut Message) {
+        self.pending.nested(TRACE_PACKET, |packet| fill(packet.number(packet::SEQUENCE, 1u32)));
+    }
+
+    #[inline(always)]
+    fn event(
+        &mut self,
+        kind: u64,
+        uuid: u64,
+        at_ns: u64,
+        fill: impl FnOnce(&mut Message) -> &mut Message,
+    ) {
+        self.packet(|packet| {
+            packet.number(packet::TIMESTAMP, at_ns).number(packet::FLAGS, packet::NEEDS_STATE);
+            packet.nested(packet::EVENT, |event| {
+                fill(event.number(event::TYPE, kind).number(event::TRACK, uuid))
+            })
+        });
+    }
+
+    fn track(
+        &mut self,
+        uuid: u64,
+        fill: impl FnOnce(&mut Message) -> &mut Message,
+    ) -> io::Result<()> {
+        self.packet(|packet| {
+            packet.nested(packet::TRACK, |track| fill(track.number(track::UUID, uuid)))
+        });
+        self.flush_if_full()
+    }
+
+    fn string<'m>(
+        &mut self,
+        message: &'m mut Message,
+        Use(table, by_number, in_full): Use,
+        text: &str,
+    ) -> &'m mut Message {
+        let known = self.interned.entry(table).or_default();
+        if let Some(number) = known.get(text) {
+            return message.number(by_number, *number);
+        } else if known.len() >= MAX_INTERNED {
+            return message.text(in_full, text);
+        }
+        let number = known.len() as u64 + 1;
+        known.insert(text.into(), number);
+        self.packet(|packet| {
+            packet.nested(packet::INTERNED, |data| {
+                data.nested(table, |entry| entry.number(1, number).text(2, text))
+            })
+        });
+        message.number(by_number, number)
+    }
+
+    fn encode(&mut self, description: &Description) -> Message {
+        let mut event = Message(Vec::with_capacity(128));
+        self.string(&mut event, CATEGORY, description.category);
+        self.string(&mut event, EVENT_NAME, &description.name);
+        for (key, value) in &description.arguments {
+            event.nested(event::ANNOTATION, |note| match (self.string(note, KEY, key), value) {
+                (note, Argument::Signed(number)) => note.number(annotation::SIGNED, *number as u64),
+                (note, Argument::Unsigned(number)) => note.number(annotation::UNSIGNED, *number),
+                (note, Argument::Real(number)) => note.fixed(annotation::REAL, number.to_bits()),
+                (note, Argument::Pointer(address)) => note.number(annotation::POINTER, *address),
+                (note, Argument::Text(text)) => self.string(note, VALUE, text),
+            });
+        }
+        event
+    }
+
+    #[inline]
+    fn close_until(&mut self, lane: usize, until_ns: u64) {
+        while let Some(end_ns) = self.open[lane].pop_if(|end_ns| *end_ns <= until_ns) {
+            self.event(event::END, lane as u64 + 1, end_ns, |event| event);
+        }
+    }
+
+    fn flush_if_full(&mut self) -> io::Result<()> {
+        if self.pending.0.len() >= FLUSH_BYTES {
+            self.out.write_all(&self.pending.0)?;
+            self.pending.0.clear();
+        }
+        Ok(())
+    }
+}
+
+pub struct Look<'a>(Description<'a>, OnceCell<Message>);
+
+impl<'a, W: Write> Timeline<'a> for Perfetto<W> {
+    type Look = Look<'a>;
+
+    fn look(description: Description<'a>) -> Look<'a> {
+        Look(description, OnceCell::new())
+    }
+
+    fn process(&mut self, pid: u32, name: &str) -> io::Result<()> {
+        self.track(process_uuid(pid), |track| {
+            track.nested(track::PROCESS, |process| {
+                process.number(track::PID, pid).text(track::PROCESS_NAME, name)
+            })
+        })
+    }
+
+    fn lane(&mut self, Lane { number, pid, tid }: Lane, name: &str) -> io::Result<()> {
+        self.open.push(Vec::new());
+        self.track(u64::from(number) + 1, |track| match tid {
+            Some(tid) => track.nested(track::THREAD, |thread| {
+                thread
+                    .number(track::PID, pid)
+                    .number(track::TID, tid)
+                    .text(track::THREAD_NAME, name)
+            }),
+            None => track.number(track::PARENT, process_uuid(pid)).text(track::NAME, name),
+        })
+    }
+
+    fn slice(&mut self, Look(description, encoded): &Look<'a>, slice: Slice) -> io::Result<()> {
+        let (lane, encoded) =
+            (slice.lane.number as usize, encoded.get_or_init(|| self.encode(description)));
+        self.close_until(lane, slice.start_ns);
+        self.open[lane].extend(slice.duration_ns.map(|duration_ns| slice.start_ns + duration_ns));
+        let source = match slice.flow {
+            Flow::None => None,
+            Flow::Source => Some((slice.lane.number, slice.start_ns)),
+            Flow::From(lane, at_ns) => Some((lane.number, at_ns)),
+        };
+        let kind = if slice.duration_ns.is_some() { event::BEGIN } else { event::INSTANT };
+        self.event(kind, lane as u64 + 1, slice.start_ns, |event| {
+            if let Some(source) = source {
+                event.fixed(event::FLOW, FxBuildHasher.hash_one(source));
+            }
+            event.join(&encoded.0);
+            if let Some((key, value)) = slice.extra {
+                event.nested(event::ANNOTATION, |note| note.text(KEY.2, key).text(VALUE.2, value));
+            }
+            event
+        });
+        self.flush_if_full()
+    }
+
+    fn memory(&mut self, pid: u32, at_ns: u64, bytes: u64) -> io::Result<()> {
+        let uuid = 2 << 32 | u64::from(pid);
+        if self.counters.insert(pid) {
+            self.track(uuid, |track| {
+                track.number(track::PARENT, process_uuid(pid)).text(track::NAME, MEMORY_COUNTER);
+                track.nested(track::COUNTER, |counter| counter.number(track::UNIT, track::BYTES))
+            })?;
+        }
+        self.event(event::COUNTER, uuid, at_ns, |event| event.number(event::COUNTER_VALUE, bytes));
+        self.flush_if_full()
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        (0..self.open.len()).for_each(|lane| self.close_until(lane, u64::MAX));
+        self.out.write_all(&self.pending.0)?;
+        self.out.flush()
+    }
+}

@@ -1,0 +1,116 @@
+//! A report as one page with no script and no outside resource, as CI artifact viewers require.
+
+use super::sheet::{Cell, Sheet, Unit};
+use super::{Page, Topic, plots};
+use crate::text::{count, plain};
+use gputrace_analyzer::rules::Options;
+use gputrace_analyzer::{Profile, Query};
+use std::fmt::{Error, Result, Write};
+use std::time::Duration;
+
+const CHECK_TIME: Duration = Duration::from_secs(10);
+const FINDINGS_SHOWN: usize = 50;
+
+/// Safe between tags and in a quoted attribute.
+pub fn escape(text: impl AsRef<str>) -> String {
+    let text = plain(text.as_ref());
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+pub fn render(query: &Query, profile: &Profile, page: &Page) -> std::result::Result<String, Error> {
+    let mut html = String::from(include_str!("page.html"));
+    page.heading
+        .iter()
+        .try_for_each(|line| writeln!(html, "<p class=about>{}</p>", escape(line)))?;
+    page.notes.iter().try_for_each(|note| writeln!(html, "<p class=note>{}</p>", escape(note)))?;
+    plots::timeline(&mut html, query)?;
+    findings(&mut html, query)?;
+    for sheet in &page.sheets {
+        writeln!(html, "<h2>{}</h2>", sheet.title)?;
+        match sheet.topic {
+            Topic::Function => plots::latencies(
+                &mut html,
+                profile.calls.iter().map(|((name, _), stats)| (*name, stats)),
+            )?,
+            Topic::Kernel if profile.has_device_times => plots::latencies(
+                &mut html,
+                profile.kernels.iter().map(|(name, stats)| (*name, stats)),
+            )?,
+            Topic::Transfer => plots::bandwidth(&mut html, &profile.transfers)?,
+            Topic::Memory => plots::memory(&mut html, &profile.memory, query.set.extent())?,
+            _ => {}
+        }
+        table(&mut html, sheet)?;
+    }
+    for (title, log) in &page.logs {
+        let lines: Vec<_> = log.lines().map(escape).collect();
+        writeln!(html, "<h2>{}</h2>\n<pre>{}</pre>", escape(title), lines.join("\n"))?;
+    }
+    Ok(html + "</body>\n</html>\n")
+}
+
+fn table(html: &mut String, sheet: &Sheet) -> Result {
+    let class = |unit: Unit| if unit == Unit::Text { " class=text" } else { "" };
+    html.push_str("<table>\n<tr>");
+    sheet
+        .columns
+        .iter()
+        .try_for_each(|(title, unit)| write!(html, "<th{}>{title}</th>", class(*unit)))?;
+    for row in &sheet.rows {
+        html.push_str("</tr>\n<tr>");
+        for (cell, (_, unit)) in row.iter().zip(&sheet.columns) {
+            let in_full = match cell {
+                Cell::Text(full, Some(brief)) if full != brief => {
+                    format!(" title=\"{}\"", escape(full))
+                }
+                _ => String::new(),
+            };
+            write!(html, "<td{}{in_full}>{}</td>", class(*unit), escape(unit.show(cell)))?;
+        }
+    }
+    html.push_str("</tr>\n</table>\n");
+    sheet.footnote().map_or(Ok(()), |footnote| writeln!(html, "<p class=about>{footnote}</p>"))
+}
+
+/// Rules need the whole history, so no filter applies to them.
+fn findings(html: &mut String, query: &Query) -> Result {
+    let checked = query.set.check(&Options { time_limit: Some(CHECK_TIME), ..Options::default() });
+    html.push_str("<h2>Findings</h2>\n");
+    for finding in checked.findings.iter().take(FINDINGS_SHOWN) {
+        let (severity, rule) = (finding.severity.name(), finding.rule);
+        let times = if finding.count > 1 {
+            format!(" ({} times)", count(finding.count))
+        } else {
+            String::new()
+        };
+        writeln!(
+            html,
+            "<details class=\"finding {severity}\"><summary><b>{severity}: {}</b>{times} {}</summary>",
+            rule.name,
+            escape(&finding.message)
+        )?;
+        for site in &finding.sites {
+            let place = site.location.map(|place| format!(" at {place}")).unwrap_or_default();
+            writeln!(
+                html,
+                "<p><code>{}{}</code> {}</p>",
+                escape(site.call),
+                escape(place),
+                site.label
+            )?;
+        }
+        let [explanation, fix] =
+            [rule.explanation, rule.fix].map(|text| escape(text.replace('\n', " ")));
+        writeln!(html, "<p>{explanation}</p><p>{fix}</p></details>")?;
+    }
+    let remark = match checked.findings.len() {
+        _ if checked.is_cut_short => format!(
+            "Only the first {} calls were checked; run <code>gputrace check</code>.",
+            count(checked.calls)
+        ),
+        0 => "None.".into(),
+        1..=FINDINGS_SHOWN => return Ok(()),
+        all => format!("<code>gputrace check</code> lists all {all}."),
+    };
+    writeln!(html, "<p class=about>{remark}</p>")
+}
