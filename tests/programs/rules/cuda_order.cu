@@ -103,3 +103,11 @@ CASE(scratch_allocated_in_each_step) {
         bug ? cudaFree(scratch) : cudaFreeAsync(scratch, 0);
     }
 }
+
+CASE(wait_after_each_launch) {
+    Buffer<> data;
+    for (int step = 0; step < 40; step++) {
+        scale<<<1, 32>>>(data);
+        if (bug) cudaDeviceSynchronize(); // <- sync-every-launch
+    }
+}
