@@ -85,6 +85,7 @@ fn no_source_contents_or_environment() {
     let run = command.env("CUDA_VISIBLE_DEVICES", "public-device").traced();
     let contents = contents(&run.success().trace);
     assert_says(&contents, "-DPUBLIC_OPTION");
+    assert_says(&contents, "undeclared identifier 'misspelt'");
     assert_says(&contents, "public-device");
     assert!(!contents.contains("classified") && !contents.contains("API_KEY"));
 }

@@ -3,7 +3,7 @@
 use crate::critical::Guarded;
 use crate::process;
 use alloc::collections::{BTreeMap, BTreeSet};
-use alloc::{boxed::Box, vec, vec::Vec};
+use alloc::{boxed::Box, string::String, vec, vec::Vec};
 use core::hash::BuildHasher;
 use core::ptr;
 use core::sync::atomic::{AtomicPtr, Ordering};
@@ -16,6 +16,7 @@ const RECENT_BITS: u32 = 12;
 pub struct Known {
     handle: usize,
     pub id: u64,
+    pub name: String,
     /// Where a CUDA kernel's parameters lie in its argument buffer, and their sizes.
     pub layout: Vec<(usize, usize)>,
 }
@@ -50,12 +51,12 @@ pub fn find(handle: usize) -> Option<&'static Known> {
 }
 
 pub fn remember(handle: usize, kernel: Kernel, layout: Vec<(usize, usize)>) -> &'static Known {
-    let id = announce(kernel);
+    let (name, id) = (kernel.name.clone(), announce(kernel));
     ALL.with(|all| {
         let known = *all
             .ever
             .entry((handle, id))
-            .or_insert_with(|| Box::leak(Box::new(Known { handle, id, layout })));
+            .or_insert_with(|| Box::leak(Box::new(Known { handle, id, name, layout })));
         all.current.insert(handle, known);
         known
     })

@@ -12,11 +12,16 @@ use gimli::{
     UnwindContext, UnwindSection, UnwindTableRow, X86_64,
 };
 
-const INDEX_BITS: u32 = 12;
-const RULE_BITS: u32 = 29;
+const SET_BITS: u32 = 11;
+const RULE_BITS: u32 = 28;
+const WAYS: usize = 4;
 
 /// Each entry is the rest of an address above a [`Rule`].
-static RULES: [AtomicU64; 1 << INDEX_BITS] = [const { AtomicU64::new(0) }; 1 << INDEX_BITS];
+#[repr(align(32))]
+struct Set([AtomicU64; WAYS]);
+
+static RULES: [Set; 1 << SET_BITS] =
+    [const { Set([const { AtomicU64::new(0) }; WAYS]) }; 1 << SET_BITS];
 static CONTEXT: Guarded<Option<Box<UnwindContext<usize, Storage>>>> = Guarded::new(None);
 
 /// Far smaller than gimli's own, for the sake of small stacks.
@@ -28,7 +33,7 @@ impl gimli::UnwindContextStorage<usize> for Storage {
 }
 
 /// From the low bits: whether the frame is found from `rbp` (1), how many words below its top
-/// `rbp` is saved (8), and how many words above the register its top is (20). Zero ends the walk.
+/// `rbp` is saved (8), and how many words above the register its top is (19). Zero ends the walk.
 #[derive(Clone, Copy)]
 struct Rule(u64);
 
@@ -53,21 +58,29 @@ pub fn callers(frame: &Frame, pages: &mut PageCache, callers: &mut [u64]) -> usi
 
 #[inline]
 fn rule_at(address: usize) -> Rule {
-    let (entry, tag) = (&RULES[address % RULES.len()], address as u64 >> INDEX_BITS);
-    let known = entry.load(Ordering::Relaxed);
-    if known >> RULE_BITS == tag {
-        return Rule(known & ((1 << RULE_BITS) - 1));
+    // A template's instances are aligned alike, so the low bits alone would crowd a few sets.
+    let tag = address as u64 >> SET_BITS;
+    let spread = tag.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (64 - SET_BITS);
+    let Set(set) = &RULES[(address ^ spread as usize) % RULES.len()];
+    let mut entries = set.iter().map(|entry| entry.load(Ordering::Relaxed));
+    match entries.find(|entry| entry >> RULE_BITS == tag) {
+        Some(entry) => Rule(entry & ((1 << RULE_BITS) - 1)),
+        None => learn(address, set, tag),
     }
+}
+
+#[cold]
+#[inline(never)]
+fn learn(address: usize, set: &[AtomicU64; WAYS], tag: u64) -> Rule {
     CONTEXT.with(|context| {
-        let rule =
-            look_up(address, context.get_or_insert_with(|| Box::new(UnwindContext::new_in())))
-                .unwrap_or(Rule(0));
-        entry.store(tag << RULE_BITS | rule.0, Ordering::Relaxed);
+        let context = context.get_or_insert_with(|| Box::new(UnwindContext::new_in()));
+        let rule = look_up(address, context).unwrap_or(Rule(0));
+        // The oldest entry drops off the end.
+        set.iter().fold(tag << RULE_BITS | rule.0, |new, way| way.swap(new, Ordering::Relaxed));
         rule
     })
 }
 
-#[cold]
 fn look_up(address: usize, context: &mut UnwindContext<usize, Storage>) -> Option<Rule> {
     let (index, mapped) = discover::frame_index(address)?;
     // SAFETY: the module is on the stack, so loaded; only the entries that the index names are read.
@@ -93,7 +106,7 @@ fn look_up(address: usize, context: &mut UnwindContext<usize, Storage>) -> Optio
 
     let CfaRule::RegisterAndOffset {
         register: register @ (X86_64::RSP | X86_64::RBP),
-        offset: top @ 8..0x80_0000,
+        offset: top @ 8..0x40_0000,
     } = *row.cfa()
     else {
         return None;
@@ -112,6 +125,7 @@ fn look_up(address: usize, context: &mut UnwindContext<usize, Storage>) -> Optio
 pub fn forget_rules() {
     RULES
         .iter()
+        .flat_map(|set| &set.0)
         .filter(|entry| entry.load(Ordering::Relaxed) != 0)
         .for_each(|entry| entry.store(0, Ordering::Relaxed));
 }

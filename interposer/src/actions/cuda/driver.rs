@@ -141,10 +141,15 @@ impl Driver {
         // SAFETY: the lookup succeeded, so it wrote the handle and read the name.
         unsafe {
             let handle = (frame.argument(0) as *const usize).read_unaligned();
+            let name = CStr::from_ptr(frame.argument(2) as _);
+            // Some libraries look their kernel up before every launch.
+            if kernels::find(handle).is_some_and(|known| known.name.as_bytes() == name.to_bytes()) {
+                return;
+            }
             kernels::forget(handle);
             // Drivers before CUDA 12.3 cannot name a function later.
             if self.function_name.is_none() {
-                LOOKED_UP.with(|names| names.insert(handle, kernel_name(frame.argument(2) as _)));
+                LOOKED_UP.with(|names| names.insert(handle, kernel_name(name.as_ptr())));
             }
         }
     }
