@@ -1,7 +1,7 @@
 //! The traces that a command reads, and the options that narrow what it sees of them.
 
-use crate::config::Quantity;
 use crate::recording::api_parser;
+use crate::text::typed::{duration, handle, id, moment, pattern, result};
 use anyhow::{Result, ensure};
 use gputrace_analyzer::{Filter, ResultFilter, TraceSet};
 use gputrace_apis::Api;
@@ -85,47 +85,4 @@ impl Reading {
         };
         Ok((TraceSet::open(&self.traces)?, filter))
     }
-}
-
-fn duration(text: &str) -> Result<u64, String> {
-    text.parse::<Quantity>()?.duration_ns()
-}
-
-/// A bare number is in seconds, as `dump` prints them.
-fn moment(text: &str) -> Result<u64, String> {
-    match text.parse::<Quantity>()?.unit() {
-        "" => duration(&format!("{text}s")),
-        _ => duration(text),
-    }
-}
-
-fn id(text: &str) -> Result<u32> {
-    Ok(text.trim().parse()?)
-}
-
-fn handle(text: &str) -> Result<u64, &'static str> {
-    let text = text.trim().to_lowercase();
-    let number = match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16),
-        None if text == "null" => Ok(0),
-        None => text.parse(),
-    };
-    number.or(Err("give a number, such as 7 or 0x55d0c8"))
-}
-
-fn pattern(text: &str) -> Result<String, &'static str> {
-    match text.trim() {
-        "" => Err("give a name, in which * stands for any characters"),
-        pattern => Ok(pattern.into()),
-    }
-}
-
-fn result(text: &str) -> Result<ResultFilter, &'static str> {
-    let text = pattern(text)?;
-    Ok(match text.to_lowercase().as_str() {
-        "ok" | "success" => ResultFilter::Succeeded,
-        "failed" | "error" => ResultFilter::Failed,
-        "unfinished" => ResultFilter::Unfinished,
-        other => other.parse().map_or(ResultFilter::Named(text), ResultFilter::Code),
-    })
 }

@@ -2,18 +2,17 @@
 
 pub mod check;
 pub mod gate;
-mod quantity;
 mod table;
 mod value;
 
-pub use quantity::Quantity;
+pub use gputrace_text::Quantity;
 pub use table::Table;
 pub use value::Value;
 
 use anyhow::{Context, Result, anyhow};
+use std::env;
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
-use std::{env, fs};
 use toml::de::DeTable;
 
 const FILE_NAME: &str = "gputrace.toml";
@@ -67,10 +66,9 @@ impl Config {
     }
 }
 
-/// A file that people edit: UTF-8, or what its byte order mark says.
 pub fn read_text(path: &Path) -> Result<String> {
-    let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-    Ok(encoding_rs::UTF_8.decode(&bytes).0.into_owned())
+    gputrace_text::source::read_text(path)
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 /// In this folder, or above it within the repository. A file further up may be someone else's.
@@ -148,7 +146,7 @@ mod tests {
         let utf16: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
         for bytes in [text.as_bytes(), &utf16] {
             let file = tempfile::NamedTempFile::new().unwrap();
-            fs::write(&file, bytes).unwrap();
+            std::fs::write(&file, bytes).unwrap();
             assert_eq!(limit(&read_text(file.path()).unwrap()), Ok(Some(50_000)));
         }
     }

@@ -2,7 +2,6 @@
 
 mod json;
 mod sarif;
-mod source;
 pub mod summary;
 mod text;
 

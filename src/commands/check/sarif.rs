@@ -1,7 +1,7 @@
 //! Findings as SARIF 2.1.0, which code review tools show beside the source.
 
-use super::source::shortened;
 use crate::commands::explain;
+use crate::text::source::shortened;
 use gputrace_analyzer::rules::{self, Checked, Finding, Rule, Severity, Site};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};

@@ -1,7 +1,7 @@
 //! The top findings, for the summary after `run`.
 
-use super::text::{headline, place, totals};
 use crate::config::Config;
+use crate::text::findings::{headline, place, totals};
 use crate::text::{command_line, count};
 use gputrace_analyzer::TraceSet;
 use std::time::Duration;

@@ -1,8 +1,9 @@
 //! Findings in the manner of a compiler's messages.
 
-use super::source::{self, Sources};
-use crate::text::{count, counted, notes, plain, time};
-use gputrace_analyzer::rules::{Checked, Finding, Severity, Site};
+use crate::text::findings::{figures, headline, place, totals};
+use crate::text::source::Sources;
+use crate::text::{counted, notes, plain};
+use gputrace_analyzer::rules::Checked;
 use gputrace_analyzer::{Overview, TraceSet};
 
 pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview, caveats: &[String]) -> String {
@@ -48,45 +49,4 @@ pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview, caveats: &[St
         lines.push("for source lines, build with -g; for calls that a library makes, record with --backtrace".into());
     }
     lines.iter().map(|line| plain(line) + "\n").collect()
-}
-
-pub fn headline(finding: &Finding) -> String {
-    format!("{}[{}]: {}", finding.severity.name(), finding.rule.name, finding.message)
-}
-
-pub fn place(site: &Site) -> String {
-    let call = site.call;
-    let place = match site.location {
-        Some(location) => match (location.file, location.line) {
-            (Some(file), Some(line)) => {
-                let caller = location.function.map(|function| format!(" in {function}"));
-                format!("{}:{line}: {call}{}", source::shortened(file), caller.unwrap_or_default())
-            }
-            _ => format!("{call} in {location}"),
-        },
-        None => call.into(),
-    };
-    if site.label.is_empty() { place } else { format!("{place}: {}", site.label) }
-}
-
-fn figures(finding: &Finding) -> Option<String> {
-    let times = (finding.count > 1).then(|| format!("{} times", count(finding.count)));
-    let cost = finding.cost_ns.map(|ns| format!("cost {}", time(ns)));
-    let parts: Vec<_> = times.into_iter().chain(cost).collect();
-    (!parts.is_empty()).then(|| parts.join(", "))
-}
-
-/// "2 errors, 1 piece of advice".
-pub fn totals(checked: &Checked) -> String {
-    let part = |severity| match (severity, checked.count(severity)) {
-        (_, 0) => None,
-        (Severity::Advice, number) => Some(format!("{} of advice", counted(number, "piece"))),
-        (_, number) => Some(counted(number, severity.name())),
-    };
-    let parts: Vec<_> = Severity::ALL.into_iter().filter_map(part).collect();
-    let shown = if parts.is_empty() { "no findings".into() } else { parts.join(", ") };
-    match checked.suppressed {
-        0 => shown,
-        hidden => format!("{shown} ({} suppressed)", count(hidden)),
-    }
 }

@@ -1,8 +1,7 @@
 //! The source lines that findings point at, where they can still be had.
 
-use crate::config::read_text;
-use gputrace_analyzer::Member;
 use gputrace_analyzer::rules::Site;
+use gputrace_analyzer::{Location, Member};
 use std::collections::HashMap;
 use std::path::Path;
 use std::time::{Duration, UNIX_EPOCH};
@@ -26,11 +25,21 @@ pub struct Sources<'a>(HashMap<&'a str, Option<String>>);
 
 impl<'a> Sources<'a> {
     pub fn line(&mut self, member: &Member, site: &Site<'a>) -> Option<(u32, String)> {
-        let location = site.location?;
+        let (number, line) = self.around(member, site.location?, 0)?.next()?;
+        Some((number, line.trim().replace('\t', " ").chars().take(MAX_LINE_CHARS).collect()))
+    }
+
+    /// A location's line and up to `reach` lines on either side, with their numbers.
+    pub fn around(
+        &mut self,
+        member: &Member,
+        location: Location<'a>,
+        reach: u32,
+    ) -> Option<impl Iterator<Item = (u32, &str)>> {
         let (file, number) = (location.file?, location.line?);
         let text = self.0.entry(file).or_insert_with(|| read(Path::new(file), member)).as_ref()?;
-        let line = text.lines().nth(number.checked_sub(1)? as usize)?;
-        Some((number, line.trim().replace('\t', " ").chars().take(MAX_LINE_CHARS).collect()))
+        text.lines().nth(number.checked_sub(1)? as usize)?;
+        Some((1..).zip(text.lines()).filter(move |(near, _)| number.abs_diff(*near) <= reach))
     }
 }
 
@@ -43,4 +52,9 @@ fn read(path: &Path, member: &Member) -> Option<String> {
         && metadata.is_file()
         && metadata.len() <= MAX_FILE_BYTES;
     (is_source && metadata.modified().ok()? <= recorded).then(|| read_text(&path).ok())?
+}
+
+/// A file that people edit: UTF-8, or what its byte order mark says.
+pub fn read_text(path: &Path) -> std::io::Result<String> {
+    Ok(encoding_rs::UTF_8.decode(&std::fs::read(path)?).0.into_owned())
 }
