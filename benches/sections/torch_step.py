@@ -54,5 +54,7 @@ def measure(bench: Bench) -> None:
     if tracers.NSYS in slowdowns:
         ratio = slowdowns["gputrace --device"].value / slowdowns[tracers.NSYS].value
         bench.target("gputrace --device / Nsight Systems", ratio, "x", at_most=1 / 2)
-    calls = [tracers.whole_report(bench, tracer)["total_calls"] for tracer in ours]
-    bench.note(f"{min(calls):,} or more calls in each trace, none lost")
+    reports = [tracers.whole_report(bench, tracer) for tracer in ours]
+    counts = {row["name"]: row["count"] for row in reports[0]["calls"]}
+    per_step = reports[0]["total_calls"] / counts["cudaDeviceSynchronize"]
+    bench.note(f"{per_step:,.0f} calls a step, none lost")

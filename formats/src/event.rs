@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Event {
-    Began(Run),
+    Began(Box<Run>),
     /// Comes before the first span that uses it.
     Defined(Catalog),
     Started(ProcessId, Process),

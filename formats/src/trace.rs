@@ -222,7 +222,7 @@ impl Trace {
 
     fn apply(&mut self, event: Event) {
         match event {
-            Event::Began(run) => self.run = Some(run),
+            Event::Began(run) => self.run = Some(*run),
             Event::Processor(model) => self.processor = Some(model),
             Event::Defined(catalog) => self.catalog.merge(catalog),
             Event::Started(id, identity) => {

@@ -1,5 +1,5 @@
-//! A thread for each ring. It sleeps until its writer has filled a stretch, so an idle program
-//! costs nothing and a busy one gets as many readers as it has writers.
+//! A thread for each ring. It naps while its writer is busy and otherwise sleeps until woken, so an
+//! idle program costs nothing and a busy one gets as many readers as it has writers.
 
 use crate::Timebase;
 use crate::assembler::Assembler;
@@ -19,6 +19,10 @@ pub const FLUSH_INTERVAL: Duration = Duration::from_secs(1);
 const PIECE_WORDS: usize = 2048;
 /// With less than this to read, the writer is not outrunning us and its next wake-up will do.
 const WORTHWHILE_WORDS: usize = PIECE_WORDS;
+
+const NAP: Duration = Duration::from_millis(4);
+/// After this many naps with nothing worthwhile to read, the writer counts as idle.
+const IDLE_NAPS: u32 = 4;
 
 struct Shared {
     ring: MappedRing,
@@ -74,7 +78,7 @@ fn drain(shared: &Shared, process: ProcessId, timebase: Timebase, sink: &Sink) {
     let pieces_in_ring = ring.words.len() / PIECE_WORDS + 2;
     let mut consumer = Consumer::new(ring);
     let mut assembler = Assembler::new(process, timebase, |output| sink.send(Item::from(output)));
-    let (mut words, mut flushed_at) = (Vec::new(), Instant::now());
+    let (mut words, mut flushed_at, mut naps_left) = (Vec::new(), Instant::now(), 0u32);
     loop {
         // Read before the ring is, so that what they ask for covers all that was written by then.
         let (ended, flush) =
@@ -94,7 +98,10 @@ fn drain(shared: &Shared, process: ProcessId, timebase: Timebase, sink: &Sink) {
                 0
             });
             // One short piece may only be the end of a lap.
-            short_pieces += usize::from(taken < WORTHWHILE_WORDS);
+            match taken < WORTHWHILE_WORDS {
+                true => short_pieces += 1,
+                false => naps_left = IDLE_NAPS,
+            }
             if short_pieces == 2 {
                 break;
             }
@@ -111,7 +118,8 @@ fn drain(shared: &Shared, process: ProcessId, timebase: Timebase, sink: &Sink) {
             shared.flush.fetch_and(!flush, Ordering::SeqCst);
         }
         if short_pieces == 2 {
-            sleep(shared, page);
+            sleep(shared, page, naps_left > 0);
+            naps_left = naps_left.saturating_sub(1);
         }
     }
 }
@@ -123,12 +131,16 @@ fn wake_writer(page: &SharedRing) {
     }
 }
 
-fn sleep(shared: &Shared, page: &SharedRing) {
-    page.reader_asleep.swap(1, Ordering::SeqCst);
+fn sleep(shared: &Shared, page: &SharedRing, is_nap: bool) {
+    let (state, longest) = match is_nap {
+        true => (SharedRing::NAPPING, NAP),
+        false => (SharedRing::ASLEEP, FLUSH_INTERVAL / 2),
+    };
+    page.reader_asleep.swap(state, Ordering::SeqCst);
     let wanted = shared.writer_ended.load(Ordering::SeqCst) || shared.flush.load(Ordering::SeqCst);
     if wanted || page.writer_asleep.load(Ordering::SeqCst) != 0 {
         return thread::yield_now();
     }
-    let timeout = futex::Timespec::try_from(FLUSH_INTERVAL / 2).ok();
-    let _ = futex::wait(&page.reader_asleep, futex::Flags::empty(), 1, timeout.as_ref());
+    let timeout = futex::Timespec::try_from(longest).ok();
+    let _ = futex::wait(&page.reader_asleep, futex::Flags::empty(), state, timeout.as_ref());
 }

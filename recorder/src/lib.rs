@@ -2,6 +2,7 @@
 
 mod assembler;
 mod daemon;
+mod demangle;
 mod drain;
 mod host;
 mod inbox;

@@ -115,7 +115,7 @@ impl Server {
 
         output.begin()?;
         let (sink, writer) = Sink::start(output.file, self.flight)?;
-        sink.event(Event::Began(self.describe()));
+        sink.event(Event::Began(self.describe().into()));
         sink.event(Event::Processor(host::processor()));
         let timebase = Timebase::measure(self.origin);
         sink.event(Event::Synced(timebase.sync()));

@@ -1,7 +1,7 @@
 //! A live traced process, as the recorder sees it.
 
+use crate::demangle::demangle;
 use crate::drain::Drain;
-use crate::locator::demangle;
 use crate::mapping::MappedControl;
 use crate::sink::Sink;
 use gputrace_formats::{Event, Fact, Loss, ProcessId};

@@ -6,7 +6,7 @@ be seen by both, with three exceptions, each of which is logged:
 - calls that CUPTI or gputrace itself makes;
 - runtime calls into a stripped private cudart, such as cuBLAS's, provided that the report names
   that library as untraced or it is NPP's. The driver calls they make must still agree;
-- the functions in QUIET, when CUPTI reported none of their calls.
+- calls of the functions in QUIET that CUPTI did not report, as it does not before CUDA starts.
 """
 
 import re
@@ -102,8 +102,8 @@ def compare(case: Case, recording: Recording, counts: str, addresses: AddressMap
                 actual += count
         if actual == expected:
             agreed[api] += actual
-        elif not theirs[api, name] and QUIET.fullmatch(name):
-            excepted["not reported by CUPTI"][name] += actual
+        elif actual > expected and QUIET.fullmatch(name):
+            excepted["not reported by CUPTI"][name] += actual - expected
         else:
             case.problems.append(
                 f"{name}: gputrace {actual} {dict(ours[api, name])}, "

@@ -131,6 +131,13 @@ impl<'a, W: Word> Producer<'a, W> {
         self.ring.cursors.written.store(self.position, Ordering::Release);
     }
 
+    /// Whether a quarter of the ring or more is unread.
+    pub fn is_filling_up(&self) -> bool {
+        let (read, words) = (self.progress(), self.ring.words.len());
+        let lapped = if lap_start(read) == lap_start(self.position) { 0 } else { words };
+        (offset(self.position) + lapped).wrapping_sub(offset(read)) >= words / 4
+    }
+
     /// Changes whenever the reader makes progress.
     pub fn progress(&self) -> u64 {
         self.ring.cursors.read.load(Ordering::Relaxed)

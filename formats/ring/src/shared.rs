@@ -10,13 +10,16 @@ use core::{
 #[repr(C, align(4096))]
 pub struct SharedRing {
     cursors: Cursors<AtomicU64>,
-    /// A futex, 1 while the reader sleeps. Whoever clears it wakes the reader.
+    /// A futex: 0, `ASLEEP` or `NAPPING`. Whoever clears it wakes the reader.
     pub reader_asleep: AtomicU32,
     /// A futex, 1 while the writer waits for room.
     pub writer_asleep: AtomicU32,
 }
 
 impl SharedRing {
+    pub const ASLEEP: u32 = 1;
+    /// The reader is about to wake by itself, which saves the writer a system call.
+    pub const NAPPING: u32 = 2;
     pub const MIN_BYTES: usize = size_of::<Self>() + 4 * MAX_RECORD_WORDS * 8;
     pub const MAX_BYTES: usize = 64 << 20;
 

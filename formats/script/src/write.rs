@@ -56,7 +56,7 @@ pub fn trace(script: &Script) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let mut file = TraceWriter::new(&mut bytes)?;
     let opening = [
-        Event::Began(script.run.clone()),
+        Event::Began(script.run.clone().into()),
         Event::Synced(script.sync),
         Event::Defined(script.catalog.clone()),
     ];

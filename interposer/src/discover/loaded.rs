@@ -191,8 +191,8 @@ impl Loaded {
 
     pub fn soname(&self) -> &'static [u8] {
         let name = self.table(elf::DT_STRTAB).zip(self.dynamic(elf::DT_SONAME));
-        // SAFETY: an offset into the object's string table.
         name.map_or(&[], |(strings, offset)| {
+            // SAFETY: an offset into the object's string table.
             unsafe { CStr::from_ptr((strings + offset) as _) }.to_bytes()
         })
     }

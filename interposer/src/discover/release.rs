@@ -29,7 +29,7 @@ pub fn of_cuda(function: Target, code: &Range<usize>) -> Option<Release> {
         let stores = instruction.code() == Code::Mov_rm32_imm32
             && instruction.memory_displacement64() == 0
             && instruction.op0_kind() == iced_x86::OpKind::Memory;
-        (stores && (7000..40_000).contains(&value) && value % 10 == 0).then_some(Release {
+        (stores && (7000..40_000).contains(&value) && value.is_multiple_of(10)).then_some(Release {
             major: (value / 1000) as u16,
             minor: (value % 1000 / 10) as u16,
             build: 0,

@@ -11,7 +11,7 @@ use gputrace_ring::record::{Header, Kind, MAX_DEPTH, MAX_RECORD_WORDS, PREFIX_WO
 use gputrace_ring::{Clock, Producer, Ring, SharedRing, monotonic_ns};
 use rustix::thread::futex;
 
-/// The recorder is woken each time this many words are written.
+/// The recorder is looked after each time this many words are written.
 const STRIDE_WORDS: usize = 24 * 1024;
 const READY: usize = 1;
 
@@ -195,7 +195,10 @@ impl Lane {
     /// Wakes the recorder, and waits if the ring is full. False if the record must be dropped.
     #[cold]
     pub fn wait_for_room(&mut self) -> bool {
-        self.wake_recorder();
+        let is_napping = self.shared.reader_asleep.load(Ordering::Relaxed) == SharedRing::NAPPING;
+        if !is_napping || self.producer.is_filling_up() {
+            self.wake_recorder();
+        }
         if self.producer.find_room(STRIDE_WORDS) {
             return true;
         }

@@ -83,11 +83,10 @@ fn learn(address: usize, set: &[AtomicU64; WAYS], tag: u64) -> Rule {
 
 fn look_up(address: usize, context: &mut UnwindContext<usize, Storage>) -> Option<Rule> {
     let (index, mapped) = discover::frame_index(address)?;
-    // SAFETY: the module is on the stack, so loaded; only the entries that the index names are read.
     let rest_from = |start: usize| {
-        mapped
-            .contains(&start)
-            .then(|| unsafe { core::slice::from_raw_parts(start as *const u8, mapped.end - start) })
+        let bytes = mapped.contains(&start).then(|| mapped.end - start)?;
+        // SAFETY: the module is on the stack, so loaded; only what the index names is read.
+        Some(unsafe { core::slice::from_raw_parts(start as *const u8, bytes) })
     };
     let bases = BaseAddresses::default().set_eh_frame_hdr(index as u64);
     let header = EhFrameHdr::new(rest_from(index)?, LittleEndian).parse(&bases, 8).ok()?;

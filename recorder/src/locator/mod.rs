@@ -3,8 +3,6 @@
 
 mod symbols;
 
-pub use symbols::demangle;
-
 use crossbeam::channel::{self, Receiver, Sender};
 use gputrace_formats::{Event, Fact, Module, ProcessId, Site};
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};

@@ -1,5 +1,6 @@
 //! One file's symbols and debug information.
 
+use crate::demangle::demangle;
 use gputrace_formats::SourceFrame;
 use object::read::elf::ElfFile64;
 use object::{Endianness, Object, ObjectSymbol, ReadCache, SymbolKind};
@@ -10,8 +11,6 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 const MAX_INLINED: usize = 32;
-/// Templates can demangle to megabytes.
-const MAX_NAME_BYTES: usize = 16 << 10;
 
 pub struct Symbols {
     file: memmap2::Mmap,
@@ -25,14 +24,6 @@ pub fn changed_at(path: &str) -> Option<SystemTime> {
         SystemTime::UNIX_EPOCH
             + Duration::new(found.ctime().try_into().ok()?, found.ctime_nsec() as u32),
     )
-}
-
-pub fn demangle(name: &str) -> String {
-    let symbol = name.starts_with("_Z").then(|| cpp_demangle::Symbol::new(name).ok()).flatten();
-    let mut text =
-        symbol.and_then(|symbol| symbol.demangle().ok()).unwrap_or_else(|| name.to_owned());
-    text.truncate(text.floor_char_boundary(MAX_NAME_BYTES));
-    text
 }
 
 impl Symbols {

@@ -45,8 +45,8 @@ pub unsafe fn read(record: *const u8, names: &mut Names) -> Option<Activity> {
         PEER_COPY => (WorkKind::PeerToPeer, 32, 60),
         _ => return None,
     };
-    // SAFETY: a kernel's record points at its name.
     let (kernel, bytes) = if kind == WorkKind::Kernel {
+        // SAFETY: a kernel's record points at its name.
         (unsafe { kernel_id(word(104) as _, names) }, 0)
     } else {
         (0, word(8))
@@ -81,10 +81,8 @@ unsafe fn kernel_id(name: *const c_char, names: &mut Names) -> u64 {
         Some((known, id)) if **known == *text => *id,
         _ => {
             // SAFETY: as above.
-            let id = kernels::announce(Kernel {
-                name: unsafe { kernel_name(text.as_ptr()) },
-                ..Kernel::default()
-            });
+            let spelt = unsafe { kernel_name(text.as_ptr()) };
+            let id = kernels::announce(Kernel { name: spelt, ..Kernel::default() });
             names.insert(name as usize, (text.into(), id));
             id
         }

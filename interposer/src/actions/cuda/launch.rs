@@ -15,12 +15,9 @@ const BUFFER_KEY: u64 = 1;
 
 pub fn describe(frame: &Frame, driver: &Driver, function: u8, params: u8) {
     let (handle, status) = (frame.argument(function) as usize, frame.rax as u32);
+    let is_accepted = handle != 0 && ACCEPTS_HANDLE.contains(&status);
     // SAFETY: the driver accepted the handle.
-    let describe = || {
-        (handle != 0 && ACCEPTS_HANDLE.contains(&status))
-            .then(|| unsafe { driver.describe_kernel(handle) })
-            .flatten()
-    };
+    let describe = || is_accepted.then(|| unsafe { driver.describe_kernel(handle) }).flatten();
     let Some(kernel) = kernels::find(handle).or_else(describe) else {
         return;
     };
