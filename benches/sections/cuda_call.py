@@ -51,9 +51,11 @@ def measure(bench: Bench) -> None:
         if peer in one:
             bench.target(f"  gputrace / {peer}", one["gputrace"] / one[peer], "x", at_most)
 
-    many = _compare(bench, "cudaGetDevice", THREADS, calls=200_000, peer_calls=10_000, rounds=15)
-    bench.target("  gputrace, against 1 thread", many["gputrace"] / one["gputrace"], "x", 1.25)
-    remark = "what sharing cores alone does"
-    bench.figure("  floor, against 1 thread", many["floor"] / one["floor"], "x", remark)
+    # The recorder needs a share of a core for each busy thread, so half as many are shown too.
+    for threads in (THREADS // 2, THREADS):
+        many = _compare(bench, "cudaGetDevice", threads, 200_000, peer_calls=10_000, rounds=15)
+        bench.target("  gputrace, against 1 thread", many["gputrace"] / one["gputrace"], "x", 1.25)
+        remark = "what sharing cores alone does"
+        bench.figure("  floor, against 1 thread", many["floor"] / one["floor"], "x", remark)
 
     _compare(bench, "cudaLaunchKernel", 1, calls=2000, peer_calls=2000, rounds=61)
