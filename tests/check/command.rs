@@ -1,12 +1,10 @@
 //! `check` and `explain` as a user meets them: output, exit status and settings.
 
-mod support;
-
 use std::fs;
 
 use gputrace_script::{Script, json};
-use support::findings::{Planted, check};
-use support::{Cmd, Scratch, gputrace, repo_path};
+use crate::support::findings::{Planted, check};
+use crate::support::{Cmd, Scratch, gputrace, repo_path};
 
 /// An error that repeats, a warning, and two pieces of advice of different cost.
 fn scratch_with_trace() -> Scratch {

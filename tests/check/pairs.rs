@@ -1,15 +1,13 @@
 //! Each rule finds its bug at the marked line of a real program, and nothing in the fixed twin.
 //! OpenCL's run here. CUDA's and NPP's ran on a GPU: `fixtures/rules/record.py` recorded them.
 
-mod support;
-
 use std::collections::BTreeSet;
 use std::fs;
 
-use support::findings::{Checked, Finding, Planted, check};
-use support::{Cmd, Cuda, Scratch, repo_path};
+use crate::support::findings::{Checked, Finding, Planted, check};
+use crate::support::{Cmd, Cuda, Scratch, repo_path};
 
-/// The hardware at hand cannot produce these; `rule_events.rs` has them as written event lists.
+/// The hardware at hand cannot produce these; `events.rs` has them as written event lists.
 const WRITTEN: [&str; 3] = ["old-driver", "opencl-version", "stray-context"];
 
 fn sources() -> impl Iterator<Item = String> {
