@@ -1,5 +1,6 @@
 //! Other people's programs behave the same traced, and their calls are counted as gdb or uftrace
-//! counts them. The commands are in `real/programs.json`, which the benchmarks read too.
+//! counts them, and `check` finds no fault in them. The commands are in `real/programs.json`,
+//! which the benchmarks read too.
 
 mod support;
 
@@ -7,7 +8,7 @@ use std::fs;
 use std::time::Duration;
 
 use serde_json::{Value, json};
-use support::{Cmd, Counts, Scratch, Trace, repo_path, tool};
+use support::{Cmd, Counts, Scratch, Trace, findings, repo_path, tool};
 
 /// The independent tool whose counts the trace must equal.
 enum Witness {
@@ -88,6 +89,8 @@ fn compare(scratch: &Scratch, command: Cmd, witness: Witness, typical: &str) -> 
     assert_eq!(mask_timings(&traced.outcome.stdout), mask_timings(&plain.stdout));
     assert!(traced.outcome.stderr.starts_with(&plain.stderr), "{}\n{plain}", traced.outcome);
     assert_eq!(traced.trace.counts(), expected, "gputrace is on the left");
+    let checked = findings::check(traced.trace.path(), &[]);
+    assert!(checked.errors_and_warnings().is_empty(), "false alarms: {checked:#?}");
     traced.trace
 }
 

@@ -41,7 +41,7 @@ pub use ranges::{Inside, RangeStats};
 pub use records::{CallRecord, Origin, RangeRecord, WorkRecord, show_id};
 pub use replay::SetArgument;
 pub use set::{Block, Member, SetError, TraceSet};
-pub use sites::{Location, without_parameters};
+pub use sites::{Location, without_parameters, without_types};
 pub use zoom::{Cell, Frame, Grid, Lane, LaneKind, ZoomIndex};
 
 /// How many threads read chunks at once. Each needs some 10 MB, and more would only wait for memory.

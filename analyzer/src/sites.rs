@@ -89,10 +89,15 @@ impl<'a> Block<'a> {
         let stack = self.stack(call);
         // nvcc also makes a host function of the kernel's name, whose line is its definition.
         let kernel = self.kernel(call).map(|kernel| base_name(&kernel.name));
-        let is_kernel = |frame: &Location| {
-            kernel.is_some()
-                && frame.function.map(base_name) == kernel
-                && stack.iter().any(Location::is_glue)
+        let is_kernel = |frame: &Location| match (frame.function.map(base_name), kernel) {
+            (None, _) => false,
+            (name, Some(_)) => name == kernel && stack.iter().any(Location::is_glue),
+            // The driver cannot name a kernel that it failed to load, but the stub's name holds it.
+            (Some(name), None) => {
+                let mangled = format!("{}{name}", name.len());
+                let mut functions = stack.iter().filter_map(|frame| frame.function);
+                functions.any(|stub| stub.starts_with("__device_stub_") && stub.contains(&mangled))
+            }
         };
         let callers = || stack.iter().filter(|frame| !frame.is_glue() && !is_kernel(frame));
         callers().find(|frame| frame.is_users()).or(callers().next()).or(stack.first()).copied()
@@ -114,6 +119,29 @@ pub fn base_name(function: &str) -> &str {
         .unwrap_or_default()
 }
 
+/// `math::Vector::scale` of `void math::Vector<float>::scale(float) const`.
+pub fn without_types(function: &str) -> String {
+    let function = function.replace("(anonymous namespace)::", "");
+    let (mut name, mut depth) = (String::new(), 0u32);
+    for letter in function.split(" [").next().unwrap_or_default().chars() {
+        let is_operator = name.trim_end_matches(['<', '>', '(', '-', '=']).ends_with("operator");
+        match letter {
+            '<' | '>' | '(' | ')'
+                if depth == 0 && is_operator && (letter != '(' || name.ends_with('r')) =>
+            {
+                name.push(letter)
+            }
+            '<' | '(' => depth += 1,
+            '>' | ')' => depth = depth.saturating_sub(1),
+            _ if depth == 0 => name.push(letter),
+            _ => {}
+        }
+    }
+    let name = name.replace(" const", "");
+    let start = name.split("operator").next().and_then(|head| head.rfind(' '));
+    name[start.map_or(0, |space| space + 1)..].into()
+}
+
 /// `math::scale<float>` of `void math::scale<float>(float*)`.
 pub fn without_parameters(function: &str) -> &str {
     let function = function.strip_prefix("void ").unwrap_or(function);
@@ -126,4 +154,22 @@ pub fn without_parameters(function: &str) -> &str {
         Some(at @ 1..) if function.ends_with(')') => &function[..at],
         _ => function,
     }
+}
+
+#[test]
+fn names_lose_their_types() {
+    let names = [
+        ("main", "main"),
+        (
+            "void math::Vector<pair<int, int> >::scale(void (*)(int)) const [clone .isra.0]",
+            "math::Vector::scale",
+        ),
+        (
+            "int (anonymous namespace)::f<2>(int)::{lambda(int)#1}::operator()(int) const",
+            "f::{lambda#1}::operator()",
+        ),
+        ("Stream::operator<<(int)", "Stream::operator<<"),
+        ("Buffer<float>::operator float*() const", "Buffer::operator float*"),
+    ];
+    names.iter().for_each(|(name, short)| assert_eq!(without_types(name), *short));
 }

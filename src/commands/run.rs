@@ -121,7 +121,7 @@ fn sum_up(set: &TraceSet, finished: &Finished, quiet: bool) -> io::Result<()> {
         say(format_args!("{} to {} never returned", counted(row.unfinished, "call"), row.name));
     }
     notes::all(set, &overview).into_iter().for_each(say);
-    super::check::summary::lines(set).into_iter().for_each(say);
+    super::check::summary::lines(set, overview.duration_ns).into_iter().for_each(say);
     if !totals.is_empty() {
         say(format_args!(
             "see more with `gputrace report {0}` or `gputrace dump {0}`",

@@ -2,9 +2,9 @@
 
 use std::fs;
 
-use gputrace_script::{Script, json};
 use crate::support::findings::{Planted, check};
 use crate::support::{Cmd, Scratch, gputrace, repo_path};
+use gputrace_script::{Script, json};
 
 /// An error that repeats, a warning, and two pieces of advice of different cost.
 fn scratch_with_trace() -> Scratch {

@@ -1,6 +1,9 @@
 //! The rules on written event lists: what the hardware at hand cannot produce, and what must
 //! raise no alarm.
 
+use std::ops::Range;
+use std::time::Duration;
+
 use gputrace_analyzer::rules::{Options, Severity};
 use gputrace_analyzer::{Member, TraceSet};
 use gputrace_apis::{Api, Release};
@@ -112,8 +115,8 @@ fn a_fault_is_blamed_on_unfinished_work_and_its_flood_is_one_finding() {
     for _ in 0..5 {
         script.call("cudaMemset", json!({"devPtr": A, "count": 9999})).status(700);
     }
-    let expected = "device-fault: kernel `guilty` faulted on the device, and cudaDriverGetVersion returned \
-        cudaErrorIllegalAddress later; later calls that failed because of it: 5";
+    let expected = "device-fault: kernel `guilty` faulted on the device; later, cudaDriverGetVersion returned \
+        cudaErrorIllegalAddress; 5 more calls failed because of it";
     assert_eq!(alarms(&script), [expected]);
 }
 
@@ -305,5 +308,87 @@ fn a_rule_that_lacks_its_history_is_silent_and_listed() {
         let skipped = set.check(&Options::default()).not_checked;
         let listed = skipped.iter().find(|skipped| skipped.reason == reason).unwrap();
         assert!(listed.rules.iter().any(|rule| rule.name == "npp-host-pointer"));
+    }
+}
+
+#[test]
+fn a_handle_that_a_failed_call_returns_may_be_released() {
+    let mut script = Script::new();
+    for status in [0, -1] {
+        script.call("clCreateContextFromType", json!({})).returns(HOST).status(status);
+        script.call("clReleaseContext", json!({"context": HOST}));
+    }
+    assert_rules(&script, &[]);
+}
+
+#[test]
+fn memory_that_a_queue_frees_is_no_leak() {
+    let freed_in_groups_of = |size: u64| {
+        let mut script = Script::new();
+        for step in 0..20 {
+            let addresses = [A + step * 64, B + step * 64];
+            for address in addresses {
+                script.call("clSVMAlloc", json!({"size": 64})).returns(address).line("app.c", 1);
+            }
+            script.call("clEnqueueTask", json!({"command_queue": HOST}));
+            for group in addresses.chunks(size.max(1) as usize).filter(|_| size > 0) {
+                script.call(
+                    "clEnqueueSVMFree",
+                    json!({"command_queue": HOST, "num_svm_pointers": size, "svm_pointers": group}),
+                );
+            }
+        }
+        script
+    };
+    assert_rules(&freed_in_groups_of(0), &["leak"]);
+    assert_rules(&freed_in_groups_of(1), &[]);
+    assert_rules(&freed_in_groups_of(2), &[]);
+}
+
+#[test]
+fn a_time_limit_that_has_run_out_reads_nothing() {
+    let set = TraceSet::new(vec![Member::new("app.gtrace".into(), two_streams().trace(), false)]);
+    let checked = set.check(&Options { time_limit: Some(Duration::ZERO), ..Options::default() });
+    assert!(checked.is_cut_short && checked.calls == 0);
+}
+
+proptest::proptest! {
+    #![proptest_config(proptest::test_runner::Config {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..proptest::test_runner::Config::with_cases(32)
+    })]
+
+    /// Against a plain list, in an address range so small that it is reused all the time.
+    #[test]
+    fn a_pointer_leads_to_the_latest_allocation_around_it(
+        steps in proptest::collection::vec((0..4u8, 0..64u64, 1..8u64), 1..200),
+    ) {
+        let (mut script, mut list) = (Script::new(), Vec::<(Range<u64>, bool)>::new());
+        let (mut overruns, mut stale) = (0, 0);
+        for (action, start, length) in steps {
+            let range = A + start * 128..A + (start + length) * 128;
+            let around = list.iter_mut().find(|(known, _)| known.contains(&range.start));
+            match (action, around) {
+                (0, _) => {
+                    malloc(&mut script, range.start, length * 128);
+                    list.retain(|(known, _)| known.end <= range.start || range.end <= known.start);
+                    list.push((range, true));
+                }
+                (1, Some((known, is_live @ true))) => {
+                    script.call("cudaFree", json!({"devPtr": known.start}));
+                    *is_live = false;
+                }
+                (_, around) => {
+                    fill(&mut script, range.start, length * 128, 0);
+                    overruns += u64::from(matches!(&around, Some((known, true)) if range.end > known.end));
+                    stale += u64::from(matches!(around, Some((_, false))));
+                }
+            }
+        }
+        let set = TraceSet::new(vec![Member::new("app.gtrace".into(), script.trace(), false)]);
+        let findings = set.check(&Options::default()).findings;
+        let count = |name| findings.iter().find(|one| one.rule.name == name).map_or(0, |one| one.count);
+        proptest::prop_assert_eq!([count("out-of-bounds"), count("use-after-free")], [overruns, stale]);
     }
 }

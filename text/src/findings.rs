@@ -2,24 +2,22 @@
 
 use crate::{count, counted, source, time};
 use gputrace_analyzer::rules::{Checked, Finding, Severity, Site};
+use gputrace_analyzer::{Location, without_types};
 
 pub fn headline(finding: &Finding) -> String {
     format!("{}[{}]: {}", finding.severity.name(), finding.rule.name, finding.message)
 }
 
+/// "app.cu:12: freed here, by cudaFree in main".
 pub fn place(site: &Site) -> String {
-    let call = site.call;
-    let place = match site.location {
-        Some(location) => match (location.file, location.line) {
-            (Some(file), Some(line)) => {
-                let caller = location.function.map(|function| format!(" in {function}"));
-                format!("{}:{line}: {call}{}", source::shortened(file), caller.unwrap_or_default())
-            }
-            _ => format!("{call} in {location}"),
-        },
-        None => call.into(),
-    };
-    if site.label.is_empty() { place } else { format!("{place}: {}", site.label) }
+    let place = site.location.map(|location| match (location.file, location.line) {
+        (Some(file), Some(line)) => format!("{}:{line}: ", source::shortened(file)),
+        _ => format!("{}: ", Location { function: None, ..location }),
+    });
+    let label = if site.label.is_empty() { String::new() } else { format!("{}, by ", site.label) };
+    let caller = site.location.and_then(|location| location.function);
+    let caller = caller.map(|function| format!(" in {}", without_types(function)));
+    format!("{}{label}{}{}", place.unwrap_or_default(), site.call, caller.unwrap_or_default())
 }
 
 pub fn figures(finding: &Finding) -> Option<String> {

@@ -14,6 +14,8 @@ pub enum Effect {
         memory: Memory,
         kind: MemoryKind,
     },
+    /// A queue or a callback is to free the memory at these addresses, at a time that is not known.
+    Disown(Box<[u64]>),
     Copy(Box<Transfer>),
     Fill {
         region: Box<Region>,

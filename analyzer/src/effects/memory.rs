@@ -60,6 +60,21 @@ impl MemoryKind {
         matches!(self, MemoryKind::Pinned | MemoryKind::Registered)
     }
 
+    /// One of them, in a way that can be counted.
+    pub fn noun(self) -> &'static str {
+        match self {
+            MemoryKind::Device => "device allocation",
+            MemoryKind::StreamOrdered => "stream-ordered allocation",
+            MemoryKind::Managed => "managed allocation",
+            MemoryKind::Pinned => "pinned allocation",
+            MemoryKind::Registered => "registered host range",
+            MemoryKind::Physical => "physical allocation",
+            MemoryKind::Imported => "imported allocation",
+            MemoryKind::Shared => "SVM allocation",
+            _ => self.title(),
+        }
+    }
+
     pub fn title(self) -> &'static str {
         match self {
             MemoryKind::Device => "device memory",

@@ -6,6 +6,7 @@ mod cuda_copies;
 mod cuda_memory;
 mod cuda_textures;
 mod effect;
+mod identities;
 mod memory;
 mod npp;
 mod npp_operands;

@@ -43,6 +43,12 @@ pub fn reader(name: &str) -> Option<Reader> {
         "clSVMFree" | "clMemFreeINTEL" | "clMemBlockingFreeINTEL" => {
             |call| free(Memory::Pointer(call.word("svm_pointer|ptr")), Kind::Shared)
         }
+        "clEnqueueSVMFree" => |call| match call.words("svm_pointers")[..] {
+            [address] if call.word("pfn_free_func") == 0 => {
+                free(Memory::Pointer(address), Kind::Shared)
+            }
+            ref addresses => Some(Effect::Disown(addresses.into())),
+        },
 
         "clEnqueueReadBuffer" | "clEnqueueReadBufferRect" | "clEnqueueReadImage" => {
             |call| transfer(call, own_region(call)?, host(call))

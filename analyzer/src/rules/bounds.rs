@@ -95,9 +95,13 @@ fn range(call: &Call, used: &Use, held: &Held, found: &mut Found) {
     {
         found.report(&OUT_OF_BOUNDS, call.mark, || {
             let from = if offset > 0 { format!(" from offset {offset}") } else { String::new() };
-            let (what, status) = (used.title(call), call.status_name());
-            note(format!("{what} spans {extent} bytes{from}, {excess} past the end of {}; {} returned {status}", held.title(), call.name()))
-                .with(held.created, "allocated here")
+            let what = used.title(call);
+            note(format!(
+                "{what} spans {extent} bytes{from}, {excess} past the end of {}{}",
+                held.title(),
+                call.outcome_text()
+            ))
+            .with(held.created, "allocated here")
         });
     }
 }
@@ -126,8 +130,12 @@ fn direction(call: &Call, state: &State, found: &mut Found) {
         .find(|(used, held)| used.region.side == Some(Side::Host) && is_on_device(held))
     {
         found.report(&COPY_DIRECTION, call.mark, || {
-            note(format!("{} is said to be on the host, and is {}", used.title(call), held.title()))
-                .with(held.created, "allocated here")
+            note(format!(
+                "the copy takes {} for host memory, but it lies in {}",
+                used.title(call),
+                held.title()
+            ))
+            .with(held.created, "allocated here")
         });
     } else if call.failed_with(&["invalidvalue"]) && found.explained != Some(call.mark) {
         // An unknown pointer alone proves nothing; that the copy was refused does.
@@ -139,7 +147,7 @@ fn direction(call: &Call, state: &State, found: &mut Found) {
         if let Some(used) = state.uses.iter().find(is_stray) {
             found.report(&COPY_DIRECTION, call.mark, || {
                 note(format!(
-                    "{} is said to be on the device, and {:#x} is not in any CUDA allocation",
+                    "the copy takes {} for device memory, but {:#x} is not in any CUDA allocation",
                     used.title(call),
                     used.region.memory.id()
                 ))

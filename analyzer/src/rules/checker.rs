@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 /// The code of a rule, or of a few that share their bookkeeping. There is one per process.
 pub trait Checker {
-    /// Asked once per template.
+    /// Asked once per pattern, where addresses and handles are still placeholders.
     fn wants(call: &Shape) -> bool
     where
         Self: Sized;

@@ -68,7 +68,7 @@ impl Checker for CopySpeed {
         {
             let describe = || {
                 note(format!(
-                    "{} waits for the work of other streams, and they for it",
+                    "{} runs on the default stream, so it waits for other streams and holds them up",
                     call.name()
                 ))
             };
@@ -82,8 +82,13 @@ impl Checker for CopySpeed {
             && call.api() != Api::OpenCl
             && has_pageable_end(copy, state)
         {
-            let describe =
-                || note(format!("{} copies {} bytes of pageable memory", call.name(), copy.bytes));
+            let describe = || {
+                note(format!(
+                    "{} copies {} bytes of pageable memory, so it blocks",
+                    call.name(),
+                    copy.bytes
+                ))
+            };
             found.report(&PAGEABLE_COPY, call.mark, describe).costs(call.duration_ns);
         }
         if (1..=TINY_BYTES).contains(&copy.bytes) {

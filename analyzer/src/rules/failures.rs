@@ -6,6 +6,8 @@ use super::statuses;
 use gputrace_formats::spans::Outcome;
 use gputrace_formats::{Ending, Fact};
 
+const HANG_NS: u64 = 500_000_000;
+
 pub static FAILED_CALL: Rule = Rule {
     name: "failed-call",
     severity: Warning,
@@ -25,7 +27,8 @@ pub static UNFINISHED_CALL: Rule = Rule {
     needs: LastCall,
     summary: "A call never returned",
     explanation: "The process crashed inside the call, or hung in it until it was killed. \
-        A background thread that is still waiting when the program exits with status 0 is not reported.",
+        A background thread that is still waiting when the program exits with status 0 is not reported, \
+        nor is a call that had run for under half a second when the program was interrupted.",
     fix: "For a hang, find the work or event that the call waits for. For a crash, check the call's host pointers.",
     wrong: "cl_event ready = clCreateUserEvent(context, NULL);\nclWaitForEvents(1, &ready);",
     right: "clSetUserEventStatus(ready, CL_COMPLETE);\nclWaitForEvents(1, &ready);",
@@ -148,11 +151,21 @@ fn describe(call: &Call, state: &State) -> String {
     )
 }
 
+/// SIGHUP, SIGINT, SIGKILL and SIGTERM come from outside, in whichever call the program is.
+fn is_interruption(signal: i32) -> bool {
+    [1, 2, 9, 15].contains(&signal)
+}
+
 fn unfinished(call: &Call, state: &State, found: &mut Found) {
     let environment = &state.environment;
     let is_background = call.mark.tid != environment.process.pid;
     let how = match environment.trace.ending {
         Some(Ending::Exited(0)) if is_background => return,
+        Some(Ending::Signalled(signal))
+            if is_interruption(signal) && call.duration_ns < HANG_NS =>
+        {
+            return;
+        }
         Some(Ending::Signalled(signal)) => format!("; the command was ended by signal {signal}"),
         _ => String::new(),
     };

@@ -65,8 +65,10 @@ impl Checker for Faults {
                 group.rule.name == DEVICE_FAULT.name && group.first.origin == blamed.origin
             });
             group.into_iter().for_each(|group| {
-                group.note.message +=
-                    &format!("; later calls that failed because of it: {failures}")
+                group.note.message += &match failures {
+                    1 => "; 1 more call failed because of it".into(),
+                    _ => format!("; {failures} more calls failed because of it"),
+                }
             });
         }
     }
@@ -101,14 +103,14 @@ impl Faults {
             }
             [] => (call.mark, note(format!("work on the device faulted: {reported}"))),
             [(mark, title)] => {
-                (*mark, note(format!("{title} faulted on the device, and {reported} later")))
+                (*mark, note(format!("{title} faulted on the device; later, {reported}")))
             }
             [(mark, title), ..] => {
                 let count = suspects.len();
                 (
                     *mark,
                     note(format!(
-                        "{title} is the likeliest of {count} suspects for a fault on the device; {reported} later"
+                        "{title} is the likeliest of {count} suspects for a fault on the device; later, {reported}"
                     )),
                 )
             }

@@ -57,8 +57,8 @@ impl Checker for Freeing {
                     && let Some(released) = object.released
                 {
                     found.report(&DOUBLE_FREE, call.mark, || {
-                        note(format!("{} {handle:#x} is released already", kind.title()))
-                            .with(released, "released here")
+                        note(format!("{} {handle:#x} was already released", kind.title()))
+                            .with(released, "first released here")
                             .with(object.created, "created here")
                     });
                 }
@@ -84,7 +84,7 @@ fn free(call: &Call, memory: Memory, kind: MemoryKind, state: &State, found: &mu
         {
             return;
         }
-        (Some(_), ..) => (&DOUBLE_FREE, "is freed already".into()),
+        (Some(_), ..) => (&DOUBLE_FREE, "was already freed".into()),
         (None, Some(right), Some(used)) if right != used => {
             (&WRONG_FREE, format!("must be freed by {right}, not by {}", call.name()))
         }
@@ -95,7 +95,7 @@ fn free(call: &Call, memory: Memory, kind: MemoryKind, state: &State, found: &mu
     };
     found.report(rule, call.mark, || {
         note(format!("{} {problem}", held.title()))
-            .with(held.freed, "freed here")
+            .with(held.freed, "first freed here")
             .with(held.created, "allocated here")
     });
 }

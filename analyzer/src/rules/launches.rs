@@ -99,12 +99,12 @@ fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Opt
     let of_kernel = |limit: Limit| limit.read(&call.kernel?.attributes).filter(|value| *value > 0);
     let over = |what: &str, asked: u64, limit: Option<u64>, whose: &str| {
         let limit = limit.filter(|limit| asked > *limit)?;
-        Some(format!("{what} is {asked}, and the {whose} allows {limit}"))
+        Some(format!("{what} is {asked}, but {whose} at most {limit}"))
     };
     let along = |what: &str, size: [u64; 3], limits: [Limit; 3]| {
         (0..3).find_map(|axis| match format!("the {what}'s size along {}", AXES[axis]) {
             what if size[axis] == 0 => Some(format!("{what} is 0")),
-            what => over(&what, size[axis], limits[axis].of(device), "device"),
+            what => over(&what, size[axis], limits[axis].of(device), "the device allows"),
         })
     };
     let is_opencl = call.api() == Api::OpenCl;
@@ -115,12 +115,12 @@ fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Opt
     };
     let block = launch.block.unwrap_or([1; 3]);
     let threads = format!("the number of {members} in a {group}");
-    let bytes = format!("the size of its {memory} memory");
+    let bytes = format!("its {memory} memory in bytes");
     let shared_bytes = shared_bytes
         .saturating_add(of_kernel(Limit::STATIC_SHARED_BYTES).filter(|_| !is_opencl).unwrap_or(0));
     let by_default = Limit::SHARED_BYTES.of(device);
-    over(&threads, volume(block), Limit::THREADS.of(device), "device")
-        .or_else(|| over(&threads, volume(block), of_kernel(Limit::THREADS), "kernel"))
+    over(&threads, volume(block), Limit::THREADS.of(device), "the device allows")
+        .or_else(|| over(&threads, volume(block), of_kernel(Limit::THREADS), "this kernel allows"))
         .or_else(|| along(group, block, Limit::BLOCK))
         .or_else(|| along("grid", launch.grid, Limit::GRID).filter(|_| !is_opencl))
         .or_else(|| {
@@ -128,7 +128,7 @@ fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Opt
                 &bytes,
                 shared_bytes,
                 Limit::SHARED_BYTES_OPT_IN.of(device).or(by_default),
-                "device",
+                "the device allows",
             )
         })
         .or_else(|| {
@@ -136,7 +136,7 @@ fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Opt
                 &bytes,
                 shared_bytes,
                 by_default.filter(|_| call.failed_with(&["invalidvalue"])),
-                "default",
+                "without opting in it gets",
             )
         })
 }

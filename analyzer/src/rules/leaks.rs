@@ -54,13 +54,7 @@ impl Checker for Leaks {
             .live()
             .filter(|held| held.allocation.kind != MemoryKind::Imported && !held.is_mishandled)
         {
-            add(
-                held.allocation.kind.title(),
-                held.created,
-                held.work,
-                held.allocation.bytes,
-                false,
-            );
+            add(held.allocation.kind.noun(), held.created, held.work, held.allocation.bytes, false);
         }
         for (Object { kind, .. }, object) in state.objects.live() {
             let is_fixture = !matches!(
@@ -93,12 +87,13 @@ fn report(title: &str, mut left: Left, is_own: bool, all_work: u64, found: &mut 
         (false, true) if !left.is_fixture || count >= GROWTH_STEPS => Advice,
         _ => return,
     };
-    let size =
-        if left.bytes > 0 { format!(", {} bytes in all", left.bytes) } else { String::new() };
+    let size = if left.bytes > 0 { format!(" ({} bytes)", left.bytes) } else { String::new() };
+    let what = if count == 1 {
+        format!("1 {title}{size} is")
+    } else {
+        format!("{count} {title}s{size} are")
+    };
     let growth = if is_growing { ", and their number grows with the work" } else { "" };
-    found
-        .report_as(&LEAK, severity, first, || {
-            note(format!("never freed: {count} x {title}{size}{growth}"))
-        })
-        .count = count as u64;
+    let describe = || note(format!("{what} never freed{growth}"));
+    found.report_as(&LEAK, severity, first, describe).count = count as u64;
 }

@@ -114,7 +114,7 @@ fn unmap(call: &Call, held: &Held, pointer: u64, found: &mut Found) {
     }
     found.report(&BAD_UNMAP, call.mark, || match (held.last_unmap, held.maps.last()) {
         (Some((last, mark)), _) if last == pointer => {
-            note(format!("{pointer:#x} of {} is unmapped already", held.title()))
+            note(format!("{pointer:#x} of {} was already unmapped", held.title()))
                 .with(mark, "unmapped here")
         }
         (_, Some(map)) => note(format!(
@@ -144,7 +144,7 @@ fn touch(call: &Call, used: &Use, held: &Held, state: &State, found: &mut Found)
                 {
                     found.report(&OVERLAPPING_MAPS, call.mark, || {
                         describe(format!(
-                            "this part of {} is mapped for writing already",
+                            "this part of {} is already mapped for writing",
                             held.title()
                         ))
                     });

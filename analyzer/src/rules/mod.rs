@@ -81,6 +81,7 @@ impl TraceSet {
         let mut reasons = HashMap::new();
         for replayed in replays {
             checked.calls += replayed.calls;
+            checked.processes += u64::from(replayed.calls > 0);
             checked.is_cut_short |= replayed.is_cut_short;
             for rule in all() {
                 if let Some(reason) = replayed.coverage.lacks(rule.needs) {

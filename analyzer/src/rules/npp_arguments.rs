@@ -80,12 +80,12 @@ fn problems(call: &Shape, report: &mut dyn FnMut(&'static Rule, Severity, &dyn F
             report(&NPP_STEP, Error, &|| {
                 let Rows { step, pixels, pixel_bytes, .. } = rows;
                 let guess = if step > 0 && step as u64 >= pixels {
-                    "; it looks like a count of pixels"
+                    ", so it seems to count pixels"
                 } else {
                     ""
                 };
                 format!(
-                    "the step of `{name}` is {step}, and a row of {pixels} pixels takes {} bytes{guess}",
+                    "the step of `{name}` is {step}, but a row of {pixels} pixels takes {} bytes{guess}",
                     pixels.saturating_mul(pixel_bytes)
                 )
             });
@@ -95,9 +95,7 @@ fn problems(call: &Shape, report: &mut dyn FnMut(&'static Rule, Severity, &dyn F
 
 impl Checker for NppArguments {
     fn wants(call: &Shape) -> bool {
-        let mut has_any = false;
-        problems(call, &mut |_, _, _| has_any = true);
-        has_any
+        matches!(call.effect(), Effect::Npp(_))
     }
 
     fn see(&mut self, call: &Call, _: &State, found: &mut Found) {
@@ -107,7 +105,6 @@ impl Checker for NppArguments {
     }
 }
 
-/// NPP's successes are the surprise.
 pub fn with_status(call: &Call, problem: String) -> Note {
-    note(format!("{problem}; {} returned {}", call.name(), call.status_name()))
+    note(problem + &call.outcome_text())
 }

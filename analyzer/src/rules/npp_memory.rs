@@ -90,7 +90,7 @@ impl NppMemory {
                 with_status(
                     call,
                     format!(
-                        "{} has room for {room} bytes, and NPP asked for {needed}",
+                        "{} has room for {room} bytes, but NPP asked for {needed}",
                         used.title(call)
                     ),
                 )
@@ -111,7 +111,7 @@ fn pitch(call: &Call, operand: &Operand, used: &Use, held: &Held, found: &mut Fo
             with_status(
                 call,
                 format!(
-                    "the step of {} is {}, and its allocation's pitch is {pitch}",
+                    "the step of {} is {}, but its allocation's pitch is {pitch}",
                     used.title(call),
                     rows.step
                 ),

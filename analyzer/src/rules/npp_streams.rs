@@ -54,7 +54,7 @@ impl Checker for NppStreams {
             && !state.order.is_done(stamp)
         {
             found.report(&NPP_STREAM_SWITCH, call.mark, || {
-                note("nothing has waited for NPP's work on its previous stream")
+                note("NPP's global stream is switched before anything has waited for the work on the old one")
                     .with(queued, "queued here")
             });
         }
@@ -88,7 +88,7 @@ impl NppStreams {
         } else if let Some(current) = current.filter(|current| *current as i64 != context.device) {
             (
                 Warning,
-                format!("is for device {}, and the current device is {current}", context.device),
+                format!("is for device {}, but the current device is {current}", context.device),
             )
         } else if let [Some(real_major), Some(real_minor)] = Limit::COMPUTE_CAPABILITY.map(actual)
             && [real_major, real_minor] != [major, minor]
@@ -96,7 +96,7 @@ impl NppStreams {
             (
                 Warning,
                 format!(
-                    "says compute capability {major}.{minor}, and the device has {real_major}.{real_minor}"
+                    "says compute capability {major}.{minor}, but the device has {real_major}.{real_minor}"
                 ),
             )
         } else if let Some(real) =
@@ -105,7 +105,7 @@ impl NppStreams {
             (
                 Warning,
                 format!(
-                    "says {} multiprocessors, and the device has {real}",
+                    "says {} multiprocessors, but the device has {real}",
                     context.multiprocessors
                 ),
             )

@@ -65,11 +65,10 @@ impl Checker for Races {
                 found.report(&UNORDERED_ACCESS, call.mark, || {
                     let verb = if access.mode == Mode::Reads { "reading" } else { "writing" };
                     note(format!(
-                        "{} is {}, which another {queue} may still be {verb}",
-                        used.title(call),
-                        held.title()
+                        "{}, which another {queue} may still be {verb}",
+                        used.title_in(held, call)
                     ))
-                    .with(access.mark, "queued here")
+                    .with(access.mark, "its work was queued here")
                 });
             }
         }

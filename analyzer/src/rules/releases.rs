@@ -152,7 +152,7 @@ impl Checker for Releases {
                     let [needed, offered] =
                         [needed, offered].map(|(major, minor)| format!("OpenCL {major}.{minor}"));
                     found.report(&OPENCL_VERSION, call.mark, || {
-                        note(format!("{} needs {needed}, and {name} has {offered}", call.name()))
+                        note(format!("{} needs {needed}, but {name} has {offered}", call.name()))
                     });
                 }
                 _ => *self.cleared.at(call.mark) = true,

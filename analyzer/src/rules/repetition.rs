@@ -14,7 +14,7 @@ pub static ALLOCATION_IN_LOOP: Rule = Rule {
     summary: "Memory is allocated and freed again and again",
     explanation: "One place allocated again after freeing, at least 32 times. Allocators are slow, and freeing usually waits for \
         the device. Stream-ordered allocation has its own pool and is not reported. The cost is the time in both calls.",
-    fix: "Allocate once outside the loop, or use `cudaMallocAsync`.",
+    fix: "Allocate once, outside the loop, or keep a pool. In CUDA, `cudaMallocAsync` has one.",
     wrong: "for (;;) { cudaMalloc(&scratch, bytes); step(scratch); cudaFree(scratch); }",
     right: "cudaMalloc(&scratch, bytes);\nfor (;;) step(scratch);",
 };
@@ -118,8 +118,7 @@ impl Checker for Repetition {
 
     fn finish(&mut self, _: &State, _: &[Origin], found: &mut Found) {
         for churn in self.allocations.iter().filter(|churn| churn.renewals + 1 >= OFTEN) {
-            let message =
-                format!("memory is allocated here {} times, and freed in between", churn.all.count);
+            let message = "memory is allocated here again and again, and freed in between";
             churn.all.report(
                 &ALLOCATION_IN_LOOP,
                 note(message).with(churn.discarded, "freed here"),
@@ -127,10 +126,7 @@ impl Checker for Repetition {
             );
         }
         for churn in self.builds.iter().filter(|churn| churn.renewals + 1 >= OFTEN_BUILT) {
-            let message = format!(
-                "device code is built here {} times, and discarded in between",
-                churn.all.count
-            );
+            let message = "device code is built here again and again, and discarded in between";
             churn.all.report(
                 &BUILD_IN_LOOP,
                 note(message).with(churn.discarded, "discarded here"),
@@ -140,7 +136,7 @@ impl Checker for Repetition {
         for queries in self.queries.iter().filter(|queries| queries.count >= OFTEN) {
             queries.report(
                 &QUERY_IN_LOOP,
-                note(format!("the device's properties are read here {} times", queries.count)),
+                note("the device's properties are read here again and again"),
                 found,
             );
         }

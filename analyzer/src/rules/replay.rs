@@ -4,11 +4,10 @@ use super::checker::{Checker, Found, Group};
 use super::coverage::Coverage;
 use super::{Finding, Needs, Site, registry, utilization};
 use crate::effects::Effect;
-use crate::state::{Call, Environment, Mark, Origin, Preparer, Shape, State};
+use crate::state::{Call, Environment, Mark, Origin, Origins, Prepared, Shape, State};
 use crate::{Block, InOrder, Member, Progress};
 use gputrace_apis::Api;
 use gputrace_formats::ProcessId;
-use gputrace_formats::spans::Spans;
 use std::sync::Mutex;
 use std::time::Instant;
 
@@ -29,18 +28,12 @@ pub struct Replayed<'a> {
     pub is_cut_short: bool,
 }
 
-/// A template, and a bit for each checker that wants its calls.
-type Prepared<'a> = Option<(Shape<'a>, u64)>;
-
-fn prepare<'a>(preparer: &mut Preparer<'a>, block: Block<'a>, spans: &Spans) -> Vec<Prepared<'a>> {
-    let prepare = |call| {
-        let shape = preparer.shape(block, &call)?;
-        let checkers = registry::CHECKERS.iter().enumerate();
-        let wanted = checkers.filter(|(_, checker)| !shape.is_inner && (checker.wants)(&shape));
-        let wanted = wanted.fold(0, |bits, (index, _)| bits | 1 << index);
-        (wanted != 0 || *shape.effect() != Effect::None).then_some((shape, wanted))
-    };
-    spans.templates().map(prepare).collect()
+/// A bit for each checker that wants a pattern's calls, or `None` if they change nothing either.
+fn interest(shape: &Shape) -> Option<u64> {
+    let checkers = registry::CHECKERS.iter().enumerate();
+    let wanted = checkers.filter(|(_, checker)| !shape.is_inner && (checker.wants)(shape));
+    let wanted = wanted.fold(0, |bits, (index, _)| bits | 1 << index);
+    (wanted != 0 || *shape.effect() != Effect::None).then_some(wanted)
 }
 
 impl<'a> Job<'a> {
@@ -50,22 +43,23 @@ impl<'a> Job<'a> {
         let mut checkers: Vec<Box<dyn Checker>> =
             registry::CHECKERS.iter().map(|checker| (checker.new)()).collect();
         let (mut found, mut calls) = (Found::default(), 0);
-        let preparer = Mutex::new(Preparer::new(member));
+        let origins = Mutex::new(Origins::default());
         let is_over = || {
             progress.is_cancelled() || deadline.is_some_and(|deadline| Instant::now() > deadline)
         };
+        let is_late = is_over();
         let walked = InOrder::walk(
-            self.calls.iter().copied(),
+            self.calls.iter().copied().filter(|_| !is_late),
             |block, spans| {
                 progress.step();
-                prepare(&mut preparer.lock().expect("only one thread prepares"), block, spans)
+                Prepared::new(block, spans, &origins, interest)
             },
             |chunk, span, _| {
                 calls += 1;
                 if calls % CLOCK_PERIOD == 0 && is_over() {
                     return Err(());
                 }
-                if let Some((shape, wanted)) = &chunk.prepared[span.template as usize] {
+                if let Some((shape, wanted)) = chunk.prepared.shape(&chunk.spans, span.template) {
                     let call = Call {
                         shape,
                         mark: Mark {
@@ -83,22 +77,23 @@ impl<'a> Job<'a> {
                 Ok(())
             },
         );
-        let origins = preparer.into_inner().ok()?.origins;
+        let origins = origins.into_inner().ok()?.all;
         let uses_cuda = origins.iter().any(|origin| origin.function.api != Api::OpenCl);
-        let coverage = Coverage::of(member, self.process, uses_cuda, walked.is_err());
+        let is_cut_short = (is_late && !self.calls.is_empty())
+            || walked.is_err()
+            || utilization::check(&self.device_work, state.first_work, &is_over, &mut found)
+                .is_err();
+        let coverage = Coverage::of(member, self.process, uses_cuda, is_cut_short);
         found.has_whole_run = coverage.lacks(Needs::WholeRun).is_none();
         for checker in &mut checkers {
             checker.finish(&state, &origins, &mut found);
-        }
-        if walked.is_ok() {
-            utilization::check(&self.device_work, state.first_work, &mut found);
         }
         found.groups.retain(|group| coverage.lacks(group.rule.needs).is_none());
         Some(Replayed {
             findings: found.groups.into_iter().map(|group| self.finding(group, &origins)).collect(),
             coverage,
             calls,
-            is_cut_short: walked.is_err(),
+            is_cut_short,
         })
     }
 

@@ -43,8 +43,8 @@ pub static TEXTURE_FORMAT: Rule = Rule {
     severity: Warning,
     needs: History,
     summary: "A texture reference is bound with another channel format than it, or its array, has",
-    explanation: "The kernel then reads the bits as another type, or steps through them at the wrong width. \
-        Half floats read through a `float` reference are fine.",
+    explanation: "Either the binding fails and the kernel reads an unbound reference, or the kernel reads the bits as \
+        another type. Half floats read through a `float` reference are fine.",
     fix: "Make the descriptor from the reference's own type, with `cudaCreateChannelDesc<T>()`.",
     wrong: "texture<float> table;\ncudaBindTexture(NULL, table, data, cudaCreateChannelDesc<int>(), bytes);",
     right: "cudaBindTexture(NULL, table, data, cudaCreateChannelDesc<float>(), bytes);",
@@ -104,7 +104,9 @@ fn alignment(call: &Call, texture: &Texture, state: &State, found: &mut Found) {
         && pitch % alignment != 0
     {
         found.report(&TEXTURE_PITCH, call.mark, || {
-            note(format!("the pitch of {pitch} bytes is not a multiple of {alignment}"))
+            note(format!(
+                "the pitch of {pitch} bytes is not a multiple of the device's {alignment}"
+            ))
         });
     }
 }
@@ -128,8 +130,12 @@ fn format(call: &Call, texture: &Texture, state: &State, found: &mut Found) {
         (Some(declared), _) => ("reference", declared, None),
         _ => return,
     };
-    let message =
-        format!("the texture is bound as {}, and the {owner} holds {}", title(given), title(other));
+    let message = format!(
+        "the texture is bound as {}, but the {owner} holds {}{}",
+        title(given),
+        title(other),
+        call.outcome_text()
+    );
     found.report(&TEXTURE_FORMAT, call.mark, || note(message).with(allocated, "allocated here"));
 }
 

@@ -69,7 +69,7 @@ impl Checker for TextureLifetime {
                 ),
                 Some(destroyed) if destroyed.start_ns > self.last_launch_ns => {
                     let message = format!(
-                        "argument {} of {} is texture object {:#x}, which is destroyed",
+                        "argument {} of {} is texture object {:#x}, which was destroyed",
                         word.index,
                         call.kernel_title(),
                         word.value
@@ -99,7 +99,7 @@ fn check_memory(
     {
         found.report(&TEXTURE_MEMORY_FREED, call.mark, || {
             note(format!(
-                "{} has a texture on {}, which is freed",
+                "{} reads a texture on {}, which was freed",
                 call.kernel_title(),
                 held.title()
             ))

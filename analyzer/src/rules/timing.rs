@@ -54,8 +54,10 @@ impl Checker for Timing {
         reads.refused = is_refused.then_some(point.stamp);
         if reads.early.count == 0 {
             let outcome =
-                if is_refused { "no time was written" } else { "it had finished only by chance" };
-            reads.message = format!("nothing has waited for event {handle:#x}, and {outcome}");
+                if is_refused { "the call failed" } else { "it had finished only by chance" };
+            reads.message = format!(
+                "the time of event {handle:#x} is read before anything has waited for it; {outcome}"
+            );
             reads.recorded = *recorded;
         }
         reads.early.add(call.mark, 0);

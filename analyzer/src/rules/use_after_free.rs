@@ -76,7 +76,7 @@ impl Checker for UseAfterFree {
                 if used.is_kernels() && call.api() != Api::OpenCl { Warning } else { Error };
             if !may_be_hosts {
                 found.report_as(&USE_AFTER_FREE, severity, call.mark, || {
-                    freed(used.title(call), held)
+                    freed(used.title_in(held, call), held)
                 });
             }
         }
@@ -95,7 +95,7 @@ impl Checker for UseAfterFree {
             .filter(|(_, held)| held.freed.is_some())
         {
             found.report(&USE_AFTER_FREE, call.mark, || {
-                freed(format!("the object of {}", call.name()), held)
+                freed(format!("{} is given {}", call.name(), held.title()), held)
             });
         }
         objects(call, |kind, handle| {
@@ -113,7 +113,7 @@ impl Checker for UseAfterFree {
 }
 
 fn freed(what: String, held: &Held) -> super::checker::Note {
-    note(format!("{what} is {}, which is freed", held.title()))
+    note(format!("{what}, which was freed"))
         .with(held.freed, "freed here")
         .with(held.created, "allocated here")
 }

@@ -3,7 +3,6 @@
 use super::checker::Tally;
 use super::prelude::*;
 use crate::{Block, InOrder};
-use std::convert::Infallible;
 
 const LONG_RUN: u64 = 32;
 const LONG_GAP_NS: u64 = 100_000_000;
@@ -18,7 +17,7 @@ pub static SYNC_EVERY_LAUNCH: Rule = Rule {
     summary: "The host waits after every launch",
     explanation: "At least 32 launches in a row were each followed by a wait, with no copy between, so the device idles while each \
         next one is queued. The cost is the time in the waits, which includes the kernels' own.",
-    fix: "Wait once, when the result is needed. A stream already runs its kernels in order.",
+    fix: "Wait once, when the result is needed. A stream or queue already runs its kernels in order.",
     wrong: "for (;;) { step<<<blocks, 256>>>(data); cudaDeviceSynchronize(); }",
     right: "for (;;) step<<<blocks, 256>>>(data);\ncudaDeviceSynchronize();",
 };
@@ -82,7 +81,7 @@ impl Checker for Waits {
             {
                 let describe = || {
                     note(format!(
-                        "the device had been idle for {} ms before this",
+                        "the device has nothing to do for {} ms before this call",
                         gap_ns / 1_000_000
                     ))
                     .with(last, "idle since here")
@@ -124,30 +123,36 @@ impl Waits {
     }
 }
 
-/// Of all the process's devices together.
-pub fn check(device_work: &[Block], first_work: Option<Mark>, found: &mut Found) {
+/// Of all the process's devices together. It fails if the time for it runs out.
+pub fn check(
+    device_work: &[Block],
+    first_work: Option<Mark>,
+    is_over: &dyn Fn() -> bool,
+    found: &mut Found,
+) -> Result<(), ()> {
     let count: u64 = device_work.iter().map(|block| u64::from(block.chunk.summary.count)).sum();
     let Some(first) = first_work.filter(|_| count >= ENOUGH_WORK) else {
-        return;
+        return Ok(());
     };
     let (mut start_ns, mut end_ns, mut busy_ns) = (u64::MAX, 0, 0);
-    let Ok(()) = InOrder::walk(
+    InOrder::walk(
         device_work.iter().copied(),
         |_, _| (),
-        |_, span, _| {
+        |_, span, index| {
             let until_ns = span.start_ns + span.duration_ns;
             busy_ns += until_ns.saturating_sub(span.start_ns.max(end_ns));
             (start_ns, end_ns) = (start_ns.min(span.start_ns), end_ns.max(until_ns));
-            Ok::<_, Infallible>(())
+            if index == 0 && is_over() { Err(()) } else { Ok(()) }
         },
-    );
+    )?;
     let whole_ns = end_ns.saturating_sub(start_ns);
     let percent = 100.0 * busy_ns as f64 / whole_ns as f64;
     if whole_ns >= LONG_GAP_NS && percent < LOW_PERCENT as f64 {
         let message = format!(
-            "from this first work on, the device was busy for {percent:.1}% of {} ms",
+            "the device is busy for only {percent:.1}% of the {} ms from this first work to the last",
             whole_ns / 1_000_000
         );
         found.report(&LOW_UTILIZATION, first, || note(message)).costs(whole_ns - busy_ns);
     }
+    Ok(())
 }

@@ -23,6 +23,14 @@ impl State<'_> {
             {
                 held.is_mishandled = true;
             }
+            // PoCL returns a context even where it finds no device, and lets it be released.
+            if let Effect::Create(creation) = call.effect() {
+                let kind = creation.kind;
+                creation
+                    .handles
+                    .iter()
+                    .for_each(|&handle| self.objects.lend(Object { kind, handle }));
+            }
             return;
         }
         self.advance(call);
@@ -33,6 +41,13 @@ impl State<'_> {
                 self.heap.allocate(Allocation { kind, ..**allocation }, call, self.work);
             }
             Effect::Free { memory, .. } => self.free(*memory, call),
+            Effect::Disown(addresses) => {
+                for address in addresses {
+                    if let Some((slot, _)) = self.heap.find(Memory::Pointer(*address), call) {
+                        self.heap.forget(slot);
+                    }
+                }
+            }
             Effect::Create(creation) => self.create(creation, call),
             Effect::Retain(Object { kind: ObjectKind::ClMemory, handle }) => {
                 if let Some(held) = self.live_mut(Memory::Object(*handle), call) {

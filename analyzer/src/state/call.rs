@@ -31,7 +31,7 @@ pub struct Mark {
     pub start_ns: u64,
 }
 
-/// What all the calls of one template have in common.
+/// A call but for its times. All the calls of a pattern take turns in one.
 pub struct Shape<'a> {
     pub function: &'a Function,
     pub meaning: Meaning,
@@ -67,6 +67,16 @@ impl Shape<'_> {
 
     pub fn status_name(&self) -> &str {
         self.failure.as_ref().map_or("success", |failure| &failure.name)
+    }
+
+    /// The end of a message: a success is the surprise, and a status is what the user has seen.
+    pub fn outcome_text(&self) -> String {
+        match self.outcome {
+            Outcome::Returned => {
+                format!("; {} returned {}", self.function.name, self.status_name())
+            }
+            _ => format!("; {} never returned", self.function.name),
+        }
     }
 
     pub fn reports_fault(&self) -> bool {

@@ -3,10 +3,13 @@
 use super::{Call, Mark, Mode, REMEMBERED_DEAD, Stamp};
 use crate::effects::{Allocation, Mapping, Memory};
 use rustc_hash::FxHashMap;
+use std::cell::Cell;
 use std::collections::{BTreeMap, VecDeque};
 
 /// Of one object. Older ones are dropped, and its unmaps are then not judged.
 pub const MAX_MAPS: usize = 64;
+
+const GUESSES_PER_SLOT: usize = 4;
 
 /// Names one allocation for good, though its address or handle is reused.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -26,6 +29,8 @@ pub struct Held {
     pub references: u64,
     /// The program may know its handle without holding a reference.
     pub is_lent: bool,
+    /// Its address or handle has not been given to another since.
+    is_listed: bool,
     pub parent: Option<Slot>,
     /// By pointer. One pointer can be handed out several times.
     pub maps: Vec<Mapped>,
@@ -60,7 +65,7 @@ impl Held {
         let Allocation { memory, kind, bytes, .. } = self.allocation;
         let at = if matches!(memory, Memory::Pointer(_)) { " at" } else { "" };
         let size = if bytes > 0 { format!("{bytes}-byte ") } else { String::new() };
-        format!("the {size}{}{at} {:#x}", kind.title(), memory.id())
+        format!("the {size}{}{at} {:#x}", kind.noun(), memory.id())
     }
 }
 
@@ -71,6 +76,9 @@ pub struct Heap {
     by_name: FxHashMap<Memory, Slot>,
     /// The ranges do not overlap.
     by_address: BTreeMap<u64, Slot>,
+    /// By a hash of the address: the index of the slot that a pointer last led into. It is only a
+    /// guess, but checking it is much faster than searching among many allocations.
+    guesses: Vec<Cell<u32>>,
     dead: VecDeque<Slot>,
 }
 
@@ -89,12 +97,25 @@ impl Heap {
     pub fn find(&self, memory: Memory, call: &Call) -> Option<(Slot, &Held)> {
         let (slot, held) = match (self.by_name.get(&memory), memory) {
             (Some(slot), _) => (*slot, self.get(*slot)?),
-            (None, Memory::Pointer(address)) => self.below(address).filter(|(_, held)| {
-                address - held.allocation.memory.id() < held.allocation.bytes
-            })?,
+            (None, Memory::Pointer(address)) => self.around(address)?,
             _ => return None,
         };
         (held.ready_ns <= call.mark.start_ns).then_some((slot, held))
+    }
+
+    fn around(&self, address: u64) -> Option<(Slot, &Held)> {
+        let holds = |held: &Held| matches!(held.allocation.memory, Memory::Pointer(start) if address >= start && address - start < held.allocation.bytes);
+        let hash = (address >> 8).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
+        let guess = self.guesses.get(((hash * self.guesses.len() as u64) >> 32) as usize)?;
+        if let (generation, Some(held)) = &self.slots[guess.get() as usize]
+            && held.is_listed
+            && holds(held)
+        {
+            return Some((Slot { index: guess.get(), generation: *generation }, held));
+        }
+        self.below(address)
+            .filter(|(_, held)| holds(held))
+            .inspect(|(slot, _)| guess.set(slot.index))
     }
 
     /// The nearest allocation that starts at or before `address`.
@@ -119,6 +140,7 @@ impl Heap {
             freed: None,
             references: 1,
             is_lent: false,
+            is_listed: true,
             parent,
             maps: Vec::new(),
             lost_maps: false,
@@ -132,6 +154,9 @@ impl Heap {
             self.slots.push((0, None));
             self.slots.len() as u32 - 1
         });
+        if self.guesses.len() < GUESSES_PER_SLOT * self.slots.len() {
+            self.guesses = vec![Cell::new(0); 2 * GUESSES_PER_SLOT * self.slots.len()];
+        }
         let (generation, place) = &mut self.slots[index as usize];
         *place = Some(held);
         let slot = Slot { index, generation: *generation };
@@ -166,14 +191,14 @@ impl Heap {
     }
 
     fn unlist(&mut self, slot: Slot) {
-        let Some(memory) = self.get(slot).map(|held| held.allocation.memory) else {
+        let Some(held) = self.get_mut(slot).filter(|held| held.is_listed) else {
             return;
         };
-        if self.by_name.get(&memory) == Some(&slot) {
-            self.by_name.remove(&memory);
-            if let Memory::Pointer(address) = memory {
-                self.by_address.remove(&address);
-            }
+        held.is_listed = false;
+        let memory = held.allocation.memory;
+        self.by_name.remove(&memory);
+        if let Memory::Pointer(address) = memory {
+            self.by_address.remove(&address);
         }
     }
 

@@ -7,6 +7,7 @@ mod environment;
 mod heap;
 mod objects;
 mod order;
+mod pattern;
 mod prepare;
 mod signature;
 mod uses;
@@ -16,7 +17,7 @@ pub use environment::{Environment, Limit};
 pub use heap::{Access, Heap, Held, Mapped, Slot};
 pub use objects::Objects;
 pub use order::{LaneId, Order, Stamp};
-pub use prepare::{Origin, Preparer};
+pub use prepare::{Origin, Origins, Prepared};
 pub use signature::WordType;
 pub use uses::{Mode, Role, Use};
 
@@ -27,6 +28,9 @@ use rustc_hash::FxHashMap;
 
 /// How many freed allocations, and how many released objects, are remembered.
 const REMEMBERED_DEAD: usize = 1 << 14;
+
+/// Smaller numbers are no addresses.
+const LOWEST_ADDRESS: u64 = 1 << 16;
 
 pub struct State<'a> {
     pub environment: Environment<'a>,

@@ -17,6 +17,8 @@ pub enum WordType {
 #[derive(Clone, Copy, Debug)]
 pub struct KernelWord {
     pub index: usize,
+    /// Among the recorded words of all the arguments.
+    pub place: usize,
     pub value: u64,
     pub ty: WordType,
 }
@@ -31,11 +33,16 @@ impl Signature {
 
     /// Larger arguments are structs, whose unused fields often hold stale pointers.
     pub fn words(&self, arguments: &[KernelArgument]) -> Box<[KernelWord]> {
+        let mut end = 0;
         let word = |(index, argument): (usize, &KernelArgument)| {
+            let (place, ty) = (end, self.0.get(index).copied().unwrap_or(WordType::Unknown));
+            end += argument.words.len();
+            let is_wanted = argument.bytes == 8 && ty != WordType::Other;
             Some(KernelWord {
                 index,
-                value: *argument.words.first().filter(|_| argument.bytes == 8)?,
-                ty: self.0.get(index).copied().unwrap_or(WordType::Unknown),
+                place,
+                value: *argument.words.first().filter(|_| is_wanted)?,
+                ty,
             })
         };
         arguments.iter().enumerate().filter_map(word).collect()

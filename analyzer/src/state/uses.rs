@@ -1,13 +1,11 @@
 //! The memory that a call names, looked up once for all the rules.
 
-use super::{Call, Held, Slot, State, WordType};
+use super::{Call, Held, LOWEST_ADDRESS, Slot, State, WordType};
 use crate::effects::{Argument, Detail, Effect, Memory, ObjectKind, Queue, Region, Side};
 use gputrace_apis::Api;
 
 const MEM_WRITE_ONLY: u64 = 1 << 1;
 const MEM_READ_ONLY: u64 = 1 << 2;
-/// Smaller numbers are no addresses.
-const LOWEST_ADDRESS: u64 = 1 << 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Mode {
@@ -52,6 +50,16 @@ impl Use {
             Role::KernelArgument(index) => format!("argument {index} of {}", call.kernel_title()),
             Role::Operand(index) => format!("`{}`", call.function.params[index].name),
         }
+    }
+
+    /// "the source lies in the 64-byte buffer 0x55d0".
+    pub fn title_in(&self, held: &Held, call: &Call) -> String {
+        let verb = match (self.region.memory, self.role) {
+            (Memory::Pointer(_), Role::KernelArgument(_) | Role::Operand(_)) => "points into",
+            (_, Role::KernelArgument(_)) => "is",
+            _ => "lies in",
+        };
+        format!("{} {verb} {}", self.title(call), held.title())
     }
 
     pub fn is_kernels(&self) -> bool {

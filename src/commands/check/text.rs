@@ -15,7 +15,7 @@ pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview, caveats: &[St
             let quoted = sources.line(&set.members[finding.member], site);
             lines.extend(quoted.map(|(number, text)| format!("{number:>9} | {text}")));
         }
-        let process = (overview.processes > 1).then(|| {
+        let process = (checked.processes > 1).then(|| {
             format!(
                 "first in process {} of {}",
                 finding.pid,
