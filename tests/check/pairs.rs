@@ -128,3 +128,13 @@ fn every_rule_has_a_pair() {
     let tested: BTreeSet<_> = planted.chain(WRITTEN.map(String::from)).collect();
     assert_eq!(tested, gputrace_analyzer::rules::all().map(|rule| rule.name.to_owned()).collect());
 }
+
+/// The `clean_*` checks of `gpu/check.py` recorded these, and check more of them.
+#[test]
+fn frameworks_raise_no_alarm() {
+    for name in ["cupy", "jax", "torch-graph", "torch-expandable"] {
+        let checked = check(&repo_path(format!("tests/fixtures/frameworks/{name}.gtrace")), &[]);
+        assert!(checked.not_checked.is_empty(), "{name}: {:#?}", checked.not_checked);
+        assert!(checked.errors_and_warnings().is_empty(), "{name}: {checked:#?}");
+    }
+}

@@ -130,7 +130,9 @@ impl TraceSet {
 
 /// Joins the findings of one rule at one place, whatever their process or stack, and ranks them.
 fn merge(mut findings: Vec<Finding>) -> Vec<Finding> {
-    findings.sort_by_key(|finding| (finding.start_ns, finding.rule.name));
+    // A fault comes after the mistake at the same call that explains it.
+    let is_fault = |finding: &Finding| finding.rule.name == faults::DEVICE_FAULT.name;
+    findings.sort_by_key(|finding| (finding.start_ns, is_fault(finding), finding.rule.name));
     let (mut merged, mut index) = (Vec::<Finding>::new(), HashMap::new());
     for finding in findings {
         let key =

@@ -49,7 +49,7 @@ impl Checker for Races {
             && let Some(access) = held.accesses.iter().rfind(is_unordered)
         {
             found.report(&EARLY_FREE, call.mark, || {
-                note(format!("{} is freed while another stream may still use it", held.title()))
+                note(format!("{} is freed while another {queue} may still use it", held.title()))
                     .with(access.mark, "used here")
                     .with(held.created, "allocated here")
             });
