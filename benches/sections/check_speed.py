@@ -26,7 +26,9 @@ def measure(bench: Bench) -> None:
         short, long = _cost(bench, buffers, calls // 10), _cost(bench, buffers, calls)
         label, each_ns = f"{buffers:,} live buffers, per call", long.seconds / calls * 1e9
         bench.target(label, each_ns, "ns", at_most=100)
-        bench.target("  time, for 10 times the calls", long.seconds / short.seconds, "x", at_most=12)
+        bench.target(
+            "  time, for 10 times the calls", long.seconds / short.seconds, "x", at_most=12
+        )
         growth = long.megabytes / short.megabytes
         bench.target("  memory, for 10 times the calls", growth, "x", at_most=1.5)
         bench.figure("  memory", long.megabytes, "MB")
