@@ -3,7 +3,7 @@
 
 use super::driver::kernel_name;
 use crate::actions::kernels;
-use crate::critical::Guarded;
+
 use alloc::{collections::BTreeMap, ffi::CString};
 use core::ffi::{CStr, c_char};
 use gputrace_apis::Api;
@@ -26,7 +26,6 @@ pub struct Activity {
 
 /// By the address of CUPTI's copy of the name, which it may free and use again.
 pub type Names = BTreeMap<usize, (CString, u64)>;
-pub static NAMES: Guarded<Names> = Guarded::new(BTreeMap::new());
 
 /// # Safety
 /// `record` is one of CUPTI's.

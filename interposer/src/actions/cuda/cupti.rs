@@ -1,16 +1,17 @@
 //! Times device work through CUPTI's kernel and copy activity. It queues nothing on any stream,
 //! so graph captures are untouched. CUPTI serves one client, and the program comes first.
 
-use super::{activity, causes};
+use super::activity;
+use super::collect::{give_buffer, on_call, take_buffer};
 use crate::actions::exports::{at_exit, exports};
-use crate::actions::work;
-use crate::hook::{self, tls};
+
+use crate::hook::tls;
 use crate::{discover, process, sys};
 use alloc::{ffi::CString, vec, vec::Vec};
 use core::ffi::{CStr, c_char, c_void};
 use core::ptr;
-use core::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
-use gputrace_ring::work::{Cause, Timing};
+use core::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+
 use gputrace_ring::{Fact, Obstacle, Untraced};
 use spin::Once;
 
@@ -30,19 +31,19 @@ const BESIDE_RUNTIME: [&str; 4] =
     ["/", "/../../cuda_cupti/lib/", "/../extras/CUPTI/lib64/", "/../../../extras/CUPTI/lib64/"];
 const ELSEWHERE: [&str; 3] = ["", "/usr/local/cuda/lib64/", "/usr/local/cuda/extras/CUPTI/lib64/"];
 const QUEUES_WORK: [&[u8]; 4] = [b"cuLaunch", b"cuGraphLaunch", b"cuMemcpy", b"cuMemset"];
-const DRIVER_DOMAIN: u32 = 1;
+pub const DRIVER_DOMAIN: u32 = 1;
 const MAX_CALLBACK_ID: u32 = 2048;
 const FORCED: u32 = 1;
-const BUFFER_BYTES: usize = 512 << 10;
+
 /// What a kill can lose.
 const FLUSH_INTERVAL_US: i64 = 250_000;
 
 /// `CUpti_CallbackData`
 #[repr(C)]
 pub struct CallbackData {
-    is_exit: u32,
+    pub is_exit: u32,
     unused: [usize; 7],
-    correlation: u32,
+    pub correlation: u32,
 }
 
 type OnCall = extern "C" fn(usize, u32, u32, &CallbackData);
@@ -65,13 +66,12 @@ exports!(Cupti {
     finalize = "cuptiFinalize"();
 });
 
-static CUPTI: Once<Cupti> = Once::new();
+pub static CUPTI: Once<Cupti> = Once::new();
 /// Set by whoever comes first: us, or the program.
 static CLAIMED: AtomicBool = AtomicBool::new(false);
 /// Zero unless device work is being timed.
 static SUBSCRIBER: AtomicUsize = AtomicUsize::new(0);
 static FLUSHING: AtomicBool = AtomicBool::new(false);
-static LAST_QUEUED: AtomicU32 = AtomicU32::new(0);
 
 fn report(obstacle: Obstacle) {
     process::tell(vec![Fact::Untraced(Untraced {
@@ -150,71 +150,6 @@ fn load() -> Option<Cupti> {
         libc::dlerror();
         cupti
     }
-}
-
-extern "C" fn on_call(_: usize, domain: u32, _: u32, data: &CallbackData) {
-    if domain == DRIVER_DOMAIN && data.is_exit == 0 && !process::is_paused() {
-        causes::remember(data.correlation, hook::current_cause(), anchor());
-        LAST_QUEUED.store(data.correlation, Ordering::Relaxed);
-        process::control().awaited_cuda_work.fetch_add(1, Ordering::Relaxed);
-    }
-}
-
-fn anchor() -> causes::Anchor {
-    let mut theirs = 0;
-    // SAFETY: it only writes the time.
-    CUPTI.get().map(|cupti| unsafe { cupti.timestamp(&mut theirs) });
-    (process::session().clock.read(), theirs)
-}
-
-extern "C" fn give_buffer(buffer: &mut *mut u8, bytes: &mut usize, most_records: &mut usize) {
-    (*buffer, *bytes) = sys::map_zeros(BUFFER_BYTES)
-        .map_or((ptr::null_mut(), 0), |pages| (pages.cast(), BUFFER_BYTES));
-    *most_records = 0;
-}
-
-extern "C" fn take_buffer(
-    context: usize,
-    stream: u32,
-    buffer: *mut u8,
-    _bytes: usize,
-    filled: usize,
-) {
-    let Some(cupti) = CUPTI.get() else { return };
-    let (mut record, mut dropped, now) = (ptr::null(), 0, anchor());
-    let mut names = activity::NAMES.with(core::mem::take);
-    // SAFETY: CUPTI walks its own buffer, which is ours again after this call.
-    unsafe {
-        while cupti.next_record(buffer, filled, &mut record) {
-            // Work without an end was still running when the process ended.
-            let Some(done) =
-                activity::read(record, &mut names).filter(|done| done.start != 0 && done.end != 0)
-            else {
-                continue;
-            };
-            let unknown = (!process::session().filter.pauses()).then_some((Cause::default(), now));
-            if let Some((cause, (ours, theirs))) = causes::find(done.correlation).or(unknown) {
-                work::record(
-                    cause,
-                    Timing {
-                        host_from: ours,
-                        host_to: ours,
-                        device_then: theirs,
-                        start: done.start,
-                        end: done.end,
-                    },
-                    done.work,
-                );
-            }
-            if done.correlation == LAST_QUEUED.load(Ordering::Relaxed) {
-                process::control().awaited_cuda_work.store(0, Ordering::Relaxed);
-            }
-        }
-        cupti.dropped(context, stream, &mut dropped);
-        let _ = rustix::mm::munmap(buffer.cast(), BUFFER_BYTES);
-    }
-    activity::NAMES.with(|shared| *shared = names);
-    work::count_lost(dropped as u64);
 }
 
 /// CUPTI hands over only full buffers by itself.

@@ -3,6 +3,7 @@
 
 mod activity;
 mod causes;
+mod collect;
 mod cupti;
 mod driver;
 mod launch;
