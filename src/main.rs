@@ -17,7 +17,7 @@ const BAD_INPUT: u8 = 2;
 #[derive(Parser)]
 #[command(
     version,
-    after_help = "Examples:\n  gputrace run ./app\n  gputrace report app.gtrace\n  gputrace dump app.gtrace\n  gputrace export app.gtrace --format perfetto -o app.pftrace"
+    after_help = "Examples:\n  gputrace run ./app\n  gputrace view app.gtrace\n  gputrace report app.gtrace\n  gputrace dump app.gtrace\n  gputrace export app.gtrace --format perfetto -o app.pftrace"
 )]
 struct Cli {
     #[command(subcommand)]

@@ -2,6 +2,7 @@
 #![forbid(unsafe_code)]
 
 mod alignment;
+pub mod browse;
 mod cache;
 mod calls;
 pub mod compare;

@@ -127,6 +127,11 @@ pub struct TraceSet {
 
 impl TraceSet {
     pub fn open(paths: &[PathBuf]) -> Result<TraceSet, SetError> {
+        TraceSet::open_within(paths, RECORDER_FINISHING)
+    }
+
+    /// Waits up to `patience` for recorders to finish.
+    pub fn open_within(paths: &[PathBuf], patience: Duration) -> Result<TraceSet, SetError> {
         let mut seen = HashSet::new();
         if let Some(path) = paths
             .iter()
@@ -136,7 +141,7 @@ impl TraceSet {
         }
         paths
             .par_iter()
-            .map(|path| Member::open(path, RECORDER_FINISHING))
+            .map(|path| Member::open(path, patience))
             .collect::<Result<_, _>>()
             .map(TraceSet::new)
     }

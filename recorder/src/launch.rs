@@ -55,6 +55,11 @@ pub struct Finished {
 impl Launch<'_> {
     /// Must be called before any thread is started.
     pub fn run(&self) -> Result<Finished, LaunchError> {
+        self.run_and(|_| ())
+    }
+
+    /// `started` is given the trace's path once the program is running, and may start threads.
+    pub fn run_and(&self, started: impl FnOnce(&Path)) -> Result<Finished, LaunchError> {
         let inherited = Inherited::take()?;
         let signals = signals::receive(signals::FORWARDED)?;
         let hindrance = Hindrance::of(self.program);
@@ -74,7 +79,9 @@ impl Launch<'_> {
         };
         let path = output.path.clone();
         // The program is running by now, so it is seen to its end whatever else fails.
+        let _ = output.begin();
         let recorder = server.spawn(output, Some(for_recorder));
+        started(&path);
         let ending = see_to_end(&keeper, &signals)?;
         let patience = (!self.wait_for_all).then_some(STRAGGLERS);
         let goes_on = !wait_readable(&[keeper.as_fd(), signals.as_fd()], patience)[0];

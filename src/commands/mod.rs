@@ -13,6 +13,7 @@ mod report;
 mod run;
 mod save;
 mod serve;
+mod view;
 
 use anyhow::Result;
 use std::io::Write;
@@ -23,6 +24,7 @@ use std::process::ExitCode;
 pub enum Command {
     Run(run::Run),
     Report(report::Report),
+    View(view::View),
     Dump(dump::Dump),
     Diff(diff::Diff),
     Baseline(baseline::Baseline),
@@ -55,6 +57,7 @@ impl Command {
             Command::Explain(explain) => explain.run()?,
             Command::Doctor => return doctor::run(),
             Command::Report(report) => report.run()?,
+            Command::View(view) => view.run()?,
             Command::Dump(dump) => dump.run()?,
             Command::Diff(diff) => diff.run()?,
             Command::Baseline(baseline) => baseline.run()?,

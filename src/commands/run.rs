@@ -1,5 +1,6 @@
 //! `gputrace run`: records a command and sums it up.
 
+use super::view::live::Live;
 use crate::recording::{self, Recording};
 use crate::text::{self, Align, Table, count, counted, notes, say, time};
 use gputrace_analyzer::{CallTotals, Member, TraceSet};
@@ -30,6 +31,9 @@ pub struct Run {
     /// Wait for processes that outlive the command, instead of recording them in the background
     #[arg(long)]
     wait: bool,
+    /// Watch the recording in the viewer; the program's output is printed when you leave it
+    #[arg(long)]
+    live: bool,
     #[arg(value_name = "CMD", required = true, trailing_var_arg = true)]
     command: Vec<OsString>,
     #[command(flatten)]
@@ -39,6 +43,10 @@ pub struct Run {
 impl Run {
     pub fn run(self) -> ExitCode {
         let options = self.recording.options(self.output);
+        let mut live = match self.live.then(Live::prepare).transpose() {
+            Ok(live) => live,
+            Err(error) => return fail(OWN_FAILURE, format_args!("{error:#}")),
+        };
         let launch = |library| {
             Launch {
                 program: &self.command[0],
@@ -47,10 +55,14 @@ impl Run {
                 options: &options,
                 wait_for_all: self.wait,
             }
-            .run()
+            .run_and(|trace| live.iter_mut().for_each(|live| live.start(trace)))
         };
         let library = recording::library();
-        let finished = match library.as_deref().map(launch) {
+        let launched = library.as_deref().map(launch);
+        if let Some(live) = live {
+            live.finish(launched.iter().flatten().next().map(|finished| finished.ending));
+        }
+        let finished = match launched {
             Ok(Ok(finished)) => finished,
             Ok(Err(error)) => return fail(exit_code(&error), error),
             Err(error) => return fail(OWN_FAILURE, error),

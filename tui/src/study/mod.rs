@@ -1,0 +1,144 @@
+//! The passes over whole traces. They run behind everything else, and again as a trace grows.
+
+mod figures;
+mod findings;
+
+pub use figures::{Figures, Gap, Kind, Subject};
+pub use findings::{Findings, Found};
+
+use crate::task::Bell;
+use crate::traces::Traces;
+use gputrace_analyzer::browse::Levels;
+use gputrace_analyzer::{Lane, Progress, rules};
+use gputrace_formats::ProcessId;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::time::{Duration, Instant};
+
+const LOOK_AGAIN: Duration = Duration::from_millis(300);
+/// A growing trace is read again only after a rest this many times as long as the reading took,
+/// which leaves the processors to the program that is being recorded.
+const REST: u32 = 4;
+const NICENESS: i32 = 19;
+
+pub type Memory = BTreeMap<(usize, ProcessId), Levels>;
+
+/// What has been worked out so far.
+pub struct Known {
+    pub figures: Figures,
+    /// `None` until every chunk is in the timeline's index.
+    pub lanes: Option<Vec<Lane>>,
+    pub memory: Memory,
+    pub findings: Option<Findings>,
+    /// The pass under way.
+    pub pass: Option<(&'static str, Arc<Progress>)>,
+}
+
+pub enum News {
+    Pass(Option<(&'static str, Arc<Progress>)>),
+    /// Indexed already.
+    Traces(Arc<Traces>, Vec<Lane>),
+    Figures(Box<Figures>),
+    Memory(Memory),
+    Findings(Findings),
+}
+
+/// Dropping it ends the study.
+pub struct Study {
+    pub news: Receiver<News>,
+    progress: Arc<Progress>,
+    _wanted: Sender<()>,
+}
+
+impl Drop for Study {
+    fn drop(&mut self) {
+        self.progress.cancel();
+    }
+}
+
+impl Study {
+    pub fn start(traces: &Arc<Traces>, options: rules::Options, bell: Bell) -> (Study, Known) {
+        let ((sender, news), (_wanted, unwanted)) = (mpsc::channel(), mpsc::channel());
+        let progress = Arc::clone(&options.progress);
+        let known = Known {
+            figures: Figures::at_a_glance(traces.set()),
+            lanes: None,
+            memory: Memory::new(),
+            findings: None,
+            pass: Some(("reading", Arc::clone(&progress))),
+        };
+        let (student, traces) = (Student { options, sender, bell }, Arc::clone(traces));
+        std::thread::spawn(move || {
+            // On Linux this is the thread's own, and passes to the threads that it starts.
+            let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
+            let follow = move || student.follow(traces, unwanted);
+            match rayon::ThreadPoolBuilder::new().build() {
+                Ok(pool) => pool.install(follow),
+                Err(_) => follow(),
+            }
+        });
+        (Study { news, progress, _wanted }, known)
+    }
+}
+
+struct Student {
+    options: rules::Options,
+    sender: Sender<News>,
+    bell: Bell,
+}
+
+impl Student {
+    fn tell(&self, news: News) {
+        let _ = self.sender.send(news);
+        self.bell.ring();
+    }
+
+    fn begin(&self, title: &'static str) {
+        self.tell(News::Pass(Some((title, Arc::clone(&self.options.progress)))));
+    }
+
+    fn follow(&self, mut traces: Arc<Traces>, unwanted: Receiver<()>) {
+        let mut check_from = Instant::now();
+        loop {
+            let began = Instant::now();
+            self.measure(&traces);
+            let mut rest = LOOK_AGAIN.max(began.elapsed() * REST);
+            if !traces.is_growing() || began >= check_from {
+                let began = Instant::now();
+                self.check(&traces);
+                check_from = Instant::now() + began.elapsed() * REST;
+            }
+            self.tell(News::Pass(None));
+            traces = loop {
+                if !traces.is_growing()
+                    || unwanted.recv_timeout(rest) != Err(RecvTimeoutError::Timeout)
+                {
+                    return;
+                }
+                match traces.reopened() {
+                    Some(grown) => break Arc::new(grown),
+                    None => rest = LOOK_AGAIN,
+                }
+            };
+        }
+    }
+
+    fn measure(&self, traces: &Arc<Traces>) {
+        traces.browse(&self.options.progress, |browser, index| {
+            self.begin("indexing");
+            index.build(&browser.progress);
+            self.tell(News::Traces(Arc::clone(traces), index.lanes().into_iter().collect()));
+            self.begin("measuring");
+            let everything = browser.query(Default::default());
+            self.tell(News::Figures(Box::new(Figures::of(&everything))));
+            self.tell(News::Memory(everything.levels()));
+        });
+    }
+
+    fn check(&self, traces: &Traces) {
+        self.begin("checking");
+        let set = traces.set();
+        self.tell(News::Findings(Findings::of(set, &set.check(&self.options))));
+    }
+}
