@@ -15,9 +15,17 @@ fn variable(name: &str) -> Option<PathBuf> {
 }
 
 fn cache() -> PathBuf {
-    variable("XDG_CACHE_HOME")
-        .unwrap_or_else(|| variable("HOME").expect("HOME is set").join(".cache"))
-        .join("gputrace-dev")
+    variable("GPUTRACE_TEST_DEPS").unwrap_or_else(|| {
+        variable("XDG_CACHE_HOME")
+            .unwrap_or_else(|| variable("HOME").expect("HOME is set").join(".cache"))
+            .join("gputrace-dev")
+    })
+}
+
+/// The Python that has DuckDB and Perfetto's message definitions.
+#[track_caller]
+pub fn python() -> PathBuf {
+    require(cache().join("venv/bin/python"))
 }
 
 /// The path of an installed program, given its name or its absolute path.
@@ -54,7 +62,7 @@ impl Cuda {
     }
 
     fn root(self) -> PathBuf {
-        variable("GPUTRACE_TEST_DEPS").unwrap_or_else(cache).join(format!("cuda{}", self.major()))
+        cache().join(format!("cuda{}", self.major()))
     }
 
     #[track_caller]

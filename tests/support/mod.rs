@@ -18,7 +18,7 @@ mod ticks;
 mod trace;
 
 pub use command::{Cmd, Outcome, Running, Traced, gputrace};
-pub use components::{Cuda, pocl_env, tool};
+pub use components::{Cuda, pocl_env, python, tool};
 pub use scratch::{Scratch, repo_path};
 pub use ticks::{TICK, counts, signal, wait_until};
 pub use trace::{Call, CallStats, Counts, Report, Trace, Untraced, Version};

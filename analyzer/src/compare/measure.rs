@@ -2,7 +2,7 @@
 
 use super::scan::{Row, RowKey, Rows};
 use super::setting::{self, Setting};
-use super::{Kind, Place, Profile, Series, Site, Statistic, Total, WarmUp, peak, sites};
+use super::{Kind, Place, Profile, Series, Site, Statistic, Total, WarmUp, sites};
 use crate::rules::Finding;
 use crate::{Latencies, Location, Member, TraceSet};
 use std::collections::BTreeMap;
@@ -32,7 +32,7 @@ impl TraceSet {
     /// Takes the whole set as one run.
     pub fn profile(&self, warm_up: WarmUp) -> Profile {
         let mut profile = Profile { runs: 1, warm_up, ..Profile::default() };
-        let (mut rows, allocating) = Rows::of(self, warm_up);
+        let mut rows = Rows::of(self, warm_up);
         // The rows of one subject, and among them those of one process, follow each other.
         for subject in rows.chunk_by_mut(|(a, _), (b, _)| (a.kind, &a.name) == (b.kind, &b.name)) {
             (subject.chunk_by_mut(|(a, _), (b, _)| a.process == b.process))
@@ -44,7 +44,8 @@ impl TraceSet {
                 profile.count(Kind::Total, total.name(), amount, key.location);
             }
         }
-        for (bytes, location) in peak::of(self, allocating).chain([(0, None)]) {
+        let peaks = self.everything().memory_use().into_iter();
+        for (bytes, location) in peaks.map(|it| (it.peak_bytes, it.peak_site)).chain([(0, None)]) {
             profile.count(Kind::Total, Total::PeakMemory.name(), bytes, location);
         }
         let overview = self.overview();

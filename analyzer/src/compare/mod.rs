@@ -10,7 +10,6 @@ mod latency;
 mod measure;
 mod noise;
 mod paired;
-mod peak;
 mod policy;
 mod profile;
 mod scan;

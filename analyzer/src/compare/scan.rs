@@ -1,6 +1,6 @@
 //! Reads every span of a run into a row for each process, subject and call site.
 
-use super::{Kind, Role, Total, WarmUp, peak};
+use super::{Kind, Role, Total, WarmUp};
 use crate::effects::{Effect, Interpreter, Meaning};
 use crate::{Block, Latencies, Location, TraceSet};
 use gputrace_formats::attachment::{self, Tag};
@@ -96,26 +96,22 @@ impl Row {
 pub struct Rows<'a> {
     index: FxHashMap<RowKey<'a>, usize>,
     rows: Vec<Row>,
-    allocating: Vec<Block<'a>>,
 }
 
 impl<'a> Rows<'a> {
-    /// In order of their keys, and the chunks that allocate or free.
-    pub fn of(set: &'a TraceSet, warm_up: WarmUp) -> (Vec<(RowKey<'a>, Row)>, Vec<Block<'a>>) {
+    /// In order of their keys.
+    pub fn of(set: &'a TraceSet, warm_up: WarmUp) -> Vec<(RowKey<'a>, Row)> {
         let tracks = [Track::Calls, Track::Device, Track::Ranges];
-        let mut all = set.everything().fold_blocks(
+        let all = set.everything().fold_blocks(
             tracks.into_iter().flat_map(|track| set.blocks(track)),
             |rows: &mut Rows, block, spans| rows.add(block, spans, warm_up),
-            |rows, mut more| {
-                rows.allocating.append(&mut more.allocating);
-                rows.extend(more.into_pairs(), warm_up)
-            },
+            |rows, more| rows.extend(more.into_pairs(), warm_up),
         );
-        let (mut folded, allocating) = (Rows::default(), std::mem::take(&mut all.allocating));
+        let mut folded = Rows::default();
         folded.extend(all.into_pairs().map(fold_numbered_range), warm_up);
         let mut rows: Vec<_> = folded.into_pairs().collect();
         rows.sort_unstable_by(|(key, _), (other, _)| key.cmp(other));
-        (rows, allocating)
+        rows
     }
 
     fn index_of(&mut self, key: RowKey<'a>) -> usize {
@@ -141,7 +137,7 @@ impl<'a> Rows<'a> {
         let mut counts = vec![0; spans.templates().len()];
         (spans.spans.iter()).for_each(|span| counts[span.template as usize] += 1);
         let (mut known, mut interpreter) = (FxHashMap::default(), Interpreter::new(block.member));
-        let (mut timed_in, mut allocates) = (Vec::with_capacity(counts.len()), false);
+        let mut timed_in = Vec::with_capacity(counts.len());
         for (span, count) in spans.templates().zip(counts) {
             let is_call = block.track() == Track::Calls;
             let rest = if is_call {
@@ -157,12 +153,10 @@ impl<'a> Rows<'a> {
                 if is_call {
                     let meaning = interpreter.meaning(&span);
                     row.tally(&meaning, block.failed(&span), count);
-                    allocates |= peak::matters(&meaning);
                 }
             }
             timed_in.push(index.filter(|_| span.key.outcome != Outcome::Unfinished));
         }
-        self.allocating.extend(allocates.then_some(block));
         for span in &spans.spans {
             if let Some(index) = timed_in[span.template as usize] {
                 self.rows[index].time((span.start_ns, span.duration_ns), warm_up);

@@ -1,15 +1,15 @@
 //! The allocations that one process holds, as its calls change them.
 
 use super::Owner;
-use crate::Block;
 use crate::effects::{Effect, Interpreter, Memory, Object, ObjectKind};
+use crate::{Block, Location};
 use gputrace_apis::{Api, Function};
-use gputrace_formats::spans::Template;
+use gputrace_formats::spans::Spans;
 use rustc_hash::FxHashMap;
 use std::collections::BTreeMap;
 
 pub enum Change<'a> {
-    Allocate(Memory, Owner<'a>, Api),
+    Allocate(Memory, Box<Owner<'a>>, Api),
     Retain(Memory),
     Release(Memory),
     ResetCuda,
@@ -29,37 +29,40 @@ pub fn may_change(function: &Function) -> bool {
         "clCreateImage",
         "MemObject",
         "Reset",
+        "ThreadExit",
         "CtxDestroy",
     ];
     words.iter().any(|word| function.name.contains(word))
 }
 
-pub fn change<'a>(
-    block: Block<'a>,
-    call: &Template,
-    interpreter: &mut Interpreter,
-) -> Option<Change<'a>> {
-    let (meaning, function) = (interpreter.meaning(call), block.function(call)?);
-    Some(match meaning.succeeded.then_some(meaning.effect)? {
-        Effect::Allocate(new) if new.kind.takes_device_memory() && new.parent.is_none() => {
-            let owner = Owner {
-                function: &function.name,
-                site: block.location(call),
-                bytes: new.bytes,
-                allocations: 1,
-            };
-            Change::Allocate(new.memory, owner, function.api)
-        }
-        Effect::Free { memory, .. } => Change::Release(memory),
-        Effect::Retain(Object { kind: ObjectKind::ClMemory, handle }) => {
-            Change::Retain(Memory::Object(handle))
-        }
-        Effect::Release(Object { kind: ObjectKind::ClMemory, handle }) => {
-            Change::Release(Memory::Object(handle))
-        }
-        Effect::Reset => Change::ResetCuda,
-        _ => return None,
-    })
+/// One for each template.
+pub fn changes<'a>(block: Block<'a>, spans: &Spans) -> Vec<Option<Change<'a>>> {
+    let (subjects, mut interpreter) =
+        (block.subjects_where(may_change), Interpreter::new(block.member));
+    let mut sites = FxHashMap::default();
+    let changes = spans.templates().map(|call| {
+        let meaning = subjects.contains(&call.key.subject).then(|| interpreter.meaning(&call))?;
+        Some(match meaning.succeeded.then_some(meaning.effect)? {
+            Effect::Allocate(new) if new.kind.takes_device_memory() && new.parent.is_none() => {
+                let function = block.function(&call)?;
+                let stack: Vec<_> = call.stack().collect();
+                let site = *sites.entry(stack).or_insert_with(|| block.location(&call));
+                let owner =
+                    Owner { function: &function.name, site, bytes: new.bytes, allocations: 1 };
+                Change::Allocate(new.memory, Box::new(owner), function.api)
+            }
+            Effect::Free { memory, .. } => Change::Release(memory),
+            Effect::Retain(Object { kind: ObjectKind::ClMemory, handle }) => {
+                Change::Retain(Memory::Object(handle))
+            }
+            Effect::Release(Object { kind: ObjectKind::ClMemory, handle }) => {
+                Change::Release(Memory::Object(handle))
+            }
+            Effect::Reset => Change::ResetCuda,
+            _ => return None,
+        })
+    });
+    changes.collect()
 }
 
 struct Held<'a> {
@@ -78,6 +81,7 @@ pub struct Ledger<'a> {
     pub allocations: u64,
     pub peak_bytes: u64,
     pub peak_at_ns: u64,
+    pub peak_site: Option<Location<'a>>,
     allocations_at_peak: u64,
     freed_since: Vec<Owner<'a>>,
 }
@@ -85,7 +89,8 @@ pub struct Ledger<'a> {
 impl<'a> Ledger<'a> {
     pub fn apply(&mut self, change: &Change<'a>, at_ns: u64) {
         match *change {
-            Change::Allocate(memory, owner, api) => {
+            Change::Allocate(memory, ref owner, api) => {
+                let owner = **owner;
                 // An address in use again was freed in a way that the trace does not show.
                 self.free(memory);
                 self.held
@@ -95,6 +100,7 @@ impl<'a> Ledger<'a> {
                 if self.bytes > self.peak_bytes {
                     (self.peak_bytes, self.peak_at_ns, self.allocations_at_peak) =
                         (self.bytes, at_ns, self.allocations);
+                    self.peak_site = owner.site;
                     self.freed_since.clear();
                 }
             }

@@ -2,10 +2,9 @@
 
 mod ledger;
 
-use crate::effects::Interpreter;
 use crate::{Block, InOrder, Label, Location, Query};
 use gputrace_formats::spans::{Spans, Track};
-use ledger::{Change, Ledger, change, may_change};
+use ledger::{Change, Ledger, changes, may_change};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
 use std::collections::BTreeMap;
@@ -22,6 +21,8 @@ pub struct MemoryUse<'a> {
     pub allocations: u64,
     pub peak_bytes: u64,
     pub peak_at_ns: u64,
+    /// Of the allocation that reached the peak.
+    pub peak_site: Option<Location<'a>>,
     pub final_bytes: u64,
     /// At the peak, the largest first.
     pub owners: Vec<Owner<'a>>,
@@ -46,44 +47,64 @@ pub struct Level {
 
 type Ledgers<'a> = BTreeMap<(usize, u32), (Block<'a>, Ledger<'a>)>;
 
+impl Block<'_> {
+    pub(crate) fn changes_memory(&self) -> bool {
+        self.calls_any(may_change)
+    }
+}
+
 impl<'a> Query<'a> {
     /// Tells `visit` of each change: a chunk of the process, the moment, and the bytes then held.
-    /// It heeds the filter's processes and the end of its window, and nothing else of it.
+    /// It heeds only the filter's processes and its window, which starts with what was held by then.
     pub fn memory_changes<E>(
         &self,
-        visit: impl FnMut(Block<'a>, u64, u64) -> Result<(), E>,
+        mut visit: impl FnMut(Block<'a>, u64, u64) -> Result<(), E>,
     ) -> Result<(), E> {
-        self.replay_memory(visit).map(drop)
+        let from_ns = self.filter.window.as_ref().map_or(0, |window| window.start);
+        let mut earlier = BTreeMap::new();
+        let from_the_start = |block: Block<'a>, at_ns, bytes| {
+            if at_ns < from_ns {
+                earlier.insert(block.process_key(), (block, bytes));
+                return Ok(());
+            }
+            if let Some((_, held)) = earlier.remove(&block.process_key()) {
+                visit(block, from_ns, held)?;
+            }
+            visit(block, at_ns, bytes)
+        };
+        self.replay_memory(|_, _| {}, from_the_start)?;
+        earlier.into_values().try_for_each(|(block, held)| visit(block, from_ns, held))
     }
 
     fn replay_memory<E>(
         &self,
+        also: impl Fn(Block<'a>, &Spans) + Sync,
         mut visit: impl FnMut(Block<'a>, u64, u64) -> Result<(), E>,
     ) -> Result<Ledgers<'a>, E> {
         let until_ns = self.filter.window.as_ref().map_or(u64::MAX, |window| window.end);
         let whole = self.with(self.filter.whole_processes());
         let blocks: Vec<_> = whole
             .blocks(Track::Calls)
-            .filter(|block| block.start_ns() < until_ns && block.calls_any(may_change))
+            .filter(|block| block.start_ns() < until_ns && block.changes_memory())
             .collect();
         self.progress.begin(blocks.len());
         let load = |block: Block<'a>, spans: &mut Spans| {
             whole.read(block, spans).then_some(())?;
-            let (subjects, mut interpreter) =
-                (block.subjects_where(may_change), Interpreter::new(block.member));
-            let changes = spans.templates().map(|call| {
-                subjects
-                    .contains(&call.key.subject)
-                    .then(|| change(block, &call, &mut interpreter))?
-            });
-            let changes: Vec<_> = changes.collect();
-            // Another thread may free an address while the call that will be given it is running.
-            spans.spans.retain_mut(|span| {
+            also(block, spans);
+            let changes = changes(block, spans);
+            // Without a branch, which would be mispredicted for every other call.
+            let mut kept = 0;
+            for index in 0..spans.spans.len() {
+                let mut span = spans.spans[index];
                 let change = &changes[span.template as usize];
-                span.start_ns +=
-                    if matches!(change, Some(Change::Allocate(..))) { span.duration_ns } else { 0 };
-                change.is_some() && block.member.offset_ns + span.start_ns < until_ns
-            });
+                // Another thread may free an address while the call that will get it is running.
+                let ends_first = matches!(change, Some(Change::Allocate(..)));
+                span.start_ns += u64::from(ends_first) * span.duration_ns;
+                spans.spans[kept] = span;
+                let is_due = block.member.offset_ns + span.start_ns < until_ns;
+                kept += usize::from(change.is_some() & is_due);
+            }
+            spans.spans.truncate(kept);
             Some(changes)
         };
         let mut ledgers = Ledgers::new();
@@ -102,9 +123,17 @@ impl<'a> Query<'a> {
 
     /// The highest peak first.
     pub fn memory_use(&self) -> Vec<MemoryUse<'a>> {
+        self.memory_use_sharing(|_, _| {})
+    }
+
+    /// Lends `also` each chunk that it decodes: those that [`Block::changes_memory`].
+    pub(crate) fn memory_use_sharing(
+        &self,
+        also: impl Fn(Block<'a>, &Spans) + Sync,
+    ) -> Vec<MemoryUse<'a>> {
         let (step_ns, mut all_series) =
             (self.set.extent().end / SERIES_POINTS, FxHashMap::<_, Vec<Level>>::default());
-        let Ok(ledgers) = self.replay_memory::<Infallible>(|block, at_ns, bytes| {
+        let Ok(ledgers) = self.replay_memory::<Infallible>(also, |block, at_ns, bytes| {
             let series = all_series.entry(block.process_key()).or_default();
             match series.last_mut() {
                 Some(level) if at_ns <= level.at_ns + step_ns => {
@@ -123,6 +152,7 @@ impl<'a> Query<'a> {
                 allocations: ledger.allocations,
                 peak_bytes: ledger.peak_bytes,
                 peak_at_ns: ledger.peak_at_ns,
+                peak_site: ledger.peak_site,
                 final_bytes: ledger.bytes,
                 owners: ledger.owners(),
             })

@@ -11,11 +11,13 @@ pub use ranks::{Lag, RankTimes};
 pub use transfers::Transfers;
 
 use crate::calls::{Name, name_of};
+use crate::query::Sorter;
 use crate::{
     Block, DeviceUse, Groups, Label, Location, MemoryUse, Query, RangeStats, Stats, Tally,
 };
 use gputrace_formats::spans::{Spans, Track};
 use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
 
 /// Rows come longest total first.
 pub struct Profile<'a> {
@@ -101,12 +103,24 @@ impl<'a> Query<'a> {
     pub fn profile(&self) -> Profile<'a> {
         let has_device_times = self.blocks(Track::Device).next().is_some();
         let timed_track = if has_device_times { Track::Device } else { Track::Calls };
+        let add = |pass: &mut Pass<'a>, block: Block<'a>, spans: &Spans, tallies: &[Tally]| {
+            pass.add(block, spans, tallies, block.track() == timed_track);
+        };
+        let replays_memory = self.filter == self.filter.whole_processes();
         let [mut host, device] = [Track::Calls, Track::Device].map(|track| {
-            let add = |pass: &mut Pass<'a>, block, spans: &Spans, tallies: &[Tally]| {
-                pass.add(block, spans, tallies, track == timed_track);
-            };
-            self.fold_tallies(self.blocks(track), add, Pass::merge)
+            let is_left = |block: &Block| !(replays_memory && block.changes_memory());
+            self.fold_tallies(self.blocks(track).filter(is_left), add, Pass::merge)
         });
+        // The other chunks are tallied while they are decoded for their allocations.
+        let idle = Mutex::new(Vec::<(Pass, Sorter)>::new());
+        let idle = || idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let tally = |block: Block<'a>, spans: &Spans| {
+            let (mut pass, mut sorter) = idle().pop().unwrap_or_default();
+            add(&mut pass, block, spans, sorter.sort(Track::Calls, spans));
+            idle().push((pass, sorter));
+        };
+        let memory = if replays_memory { self.memory_use_sharing(tally) } else { Vec::new() };
+        idle().drain(..).for_each(|(pass, _)| host.merge(pass));
         let mut launches = host.kernels.sorted();
         launches.sort_by_key(|(_, stats)| std::cmp::Reverse(stats.count));
         let (kernels, transfers) = match has_device_times {
@@ -115,7 +129,6 @@ impl<'a> Query<'a> {
         };
         host.ranks.merge(device.ranks);
         let (ranks, lag) = host.ranks.compare();
-        let sees_whole_processes = self.filter == self.filter.whole_processes();
         Profile {
             calls: host.functions.sorted(),
             has_device_times,
@@ -124,7 +137,7 @@ impl<'a> Query<'a> {
             devices: self.device_use(),
             streams: device.streams.sorted(),
             transfers: transfers.by_direction(),
-            memory: if sees_whole_processes { self.memory_use() } else { Vec::new() },
+            memory,
             ranges: self.range_stats(),
             sites: join_sites(host.sites, device.sites),
             threads: host.threads.sorted(),

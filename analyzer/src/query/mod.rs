@@ -17,6 +17,7 @@ pub use progress::Progress;
 pub use tally::Tally;
 
 pub(crate) use cover::{Covers, cause_ns};
+pub(crate) use tally::Sorter;
 
 use crate::{Block, InOrder, TraceSet};
 use gputrace_formats::spans::{Span, Spans, Track};

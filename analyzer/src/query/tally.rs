@@ -19,28 +19,26 @@ pub struct Tally {
 }
 
 #[derive(Default)]
-struct Scratch {
-    spans: Spans,
+pub(crate) struct Sorter {
     origins: Vec<u32>,
     tallies: Vec<Tally>,
 }
 
-fn origin<'t>(track: Track, span: &Template<'t>) -> ([u64; 4], &'t [u64]) {
+fn origin<'t>(track: Track, span: &Template<'t>) -> ([u64; 4], Option<&'t [u64]>) {
     let key = span.key;
     let what = u64::from(key.subject) << 32 | u64::from(key.depth) << 8 | key.outcome as u64;
     let who = u64::from(key.tid) << 32 | u64::from(span.status() as u32);
     let kernel = span.launch().map_or(0, |launch| launch.kernel.wrapping_add(1));
     let rest = match track {
-        Track::Calls => attachment::find(span.attachments, Tag::Callers).unwrap_or_default(),
-        Track::Ranges | Track::Device => span.payload,
+        Track::Calls => attachment::find(span.attachments, Tag::Callers),
+        Track::Ranges | Track::Device => Some(span.payload),
     };
     ([what, who, span.site, kernel], rest)
 }
 
-impl Scratch {
-    /// Returns how many origins there are.
-    fn sort(&mut self, track: Track) -> usize {
-        let Scratch { spans, origins, tallies } = self;
+impl Sorter {
+    pub fn sort(&mut self, track: Track, spans: &Spans) -> &[Tally] {
+        let Sorter { origins, tallies } = self;
         let mut known = FxHashMap::default();
         origins.clear();
         for (span, template) in spans.templates().zip(0..) {
@@ -69,7 +67,7 @@ impl Scratch {
             tally.durations.close();
             tally.leads.close();
         }
-        known.len()
+        &tallies[..known.len()]
     }
 }
 
@@ -81,10 +79,9 @@ impl<'a> Query<'a> {
         add: impl Fn(&mut T, Block<'a>, &Spans, &[Tally]) + Sync,
         merge: impl Fn(&mut T, T) + Sync,
     ) -> T {
-        let read_and_add = |total: &mut T, scratch: &mut Scratch, block: Block<'a>| {
-            if self.read(block, &mut scratch.spans) {
-                let origins = scratch.sort(block.track());
-                add(total, block, &scratch.spans, &scratch.tallies[..origins]);
+        let read_and_add = |total: &mut T, (spans, sorter): &mut (Spans, Sorter), block| {
+            if self.read(block, spans) {
+                add(total, block, spans, sorter.sort(block.track(), spans));
             }
         };
         self.share(blocks, read_and_add, merge)

@@ -1,21 +1,24 @@
 //! The Trace Event Format, which chrome://tracing, Perfetto and speedscope read.
 
-use crate::{Argument, Description, Flow, Lane, MEMORY_COUNTER, Slice, Timeline};
+use crate::{
+    Argument, Description, Encoder, FLUSH_BYTES, Flow, Lane, MEMORY_COUNTER, Slice, Timeline,
+};
 use serde_json::json;
-use std::io::{self, Write};
+use std::io::{self, BufWriter, Write};
 
 /// Every lane needs a thread id. These are beyond those of real threads.
 const FIRST_INVENTED_TID: u32 = 0x7fc0_0000;
 
-pub struct Chrome<W> {
-    out: W,
+pub struct Chrome<W: Write> {
+    out: BufWriter<W>,
     /// For each lane, the keys that put an event in it.
     places: Vec<String>,
     flows: u64,
 }
 
 impl<W: Write> Chrome<W> {
-    pub fn new(mut out: W) -> io::Result<Self> {
+    pub fn new(out: W) -> io::Result<Self> {
+        let mut out = BufWriter::with_capacity(FLUSH_BYTES, out);
         // Every later event can then start with a comma.
         let first = r#"{"ph":"M","name":"exporter","pid":0,"args":{"name":"gputrace"}}"#;
         write!(out, "{{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{first}")?;
@@ -23,7 +26,7 @@ impl<W: Write> Chrome<W> {
     }
 
     /// Microseconds, exactly.
-    #[inline]
+    #[inline(always)]
     fn time(&mut self, key: &[u8], ns: u64) -> io::Result<()> {
         let digit = |unit: u64| b'0' + (ns / unit % 10) as u8;
         self.out.write_all(key)?;
@@ -31,6 +34,7 @@ impl<W: Write> Chrome<W> {
         self.out.write_all(&[b'.', digit(100), digit(10), digit(1)])
     }
 
+    #[inline(always)]
     fn place(&mut self, lane: Lane, at_ns: u64) -> io::Result<()> {
         self.out.write_all(self.places[lane.number as usize].as_bytes())?;
         self.time(b",\"ts\":", at_ns)
@@ -47,32 +51,30 @@ impl<W: Write> Chrome<W> {
     }
 }
 
-impl<'a, W: Write> Timeline<'a> for Chrome<W> {
-    /// The start of an event, up to the end of its last argument.
-    type Look = Vec<u8>;
+/// The start of an event, up to the end of its last argument.
+fn encode(Description { name, category, arguments }: &Description) -> io::Result<Box<[u8]>> {
+    let mut text = Vec::with_capacity(512);
+    text.extend(b",\n{\"name\":");
+    serde_json::to_writer(&mut text, &**name)?;
+    write!(text, ",\"cat\":\"{category}\",\"args\":{{")?;
+    for (index, (key, value)) in arguments.iter().enumerate() {
+        text.extend((index > 0).then_some(b','));
+        serde_json::to_writer(&mut text, key)?;
+        text.push(b':');
+        match value {
+            Argument::Signed(number) => serde_json::to_writer(&mut text, number)?,
+            Argument::Unsigned(number) => serde_json::to_writer(&mut text, number)?,
+            Argument::Real(number) => serde_json::to_writer(&mut text, number)?,
+            Argument::Pointer(address) => write!(text, "\"{address:#x}\"")?,
+            Argument::Text(words) => serde_json::to_writer(&mut text, &**words)?,
+        }
+    }
+    Ok(text[..].into())
+}
 
-    fn look(Description { name, category, arguments }: Description<'a>) -> Vec<u8> {
-        let mut text = Vec::with_capacity(256);
-        let mut write = || -> io::Result<()> {
-            text.extend(b",\n{\"name\":");
-            serde_json::to_writer(&mut text, &*name)?;
-            write!(text, ",\"cat\":\"{category}\",\"args\":{{")?;
-            for (index, (key, value)) in arguments.iter().enumerate() {
-                text.extend((index > 0).then_some(b','));
-                serde_json::to_writer(&mut text, key)?;
-                text.push(b':');
-                match value {
-                    Argument::Signed(number) => serde_json::to_writer(&mut text, number)?,
-                    Argument::Unsigned(number) => serde_json::to_writer(&mut text, number)?,
-                    Argument::Real(number) => serde_json::to_writer(&mut text, number)?,
-                    Argument::Pointer(address) => write!(text, "\"{address:#x}\"")?,
-                    Argument::Text(words) => serde_json::to_writer(&mut text, &**words)?,
-                }
-            }
-            Ok(())
-        };
-        write().expect("writing to memory does not fail");
-        text
+impl<W: Write> Timeline for Chrome<W> {
+    fn encoder(&self) -> Encoder {
+        Box::new(|description| encode(description).expect("writing to memory does not fail"))
     }
 
     fn process(&mut self, pid: u32, name: &str) -> io::Result<()> {
@@ -87,10 +89,10 @@ impl<'a, W: Write> Timeline<'a> for Chrome<W> {
         write!(self.out, ",\n{event}")
     }
 
-    fn slice(&mut self, look: &Vec<u8>, slice: Slice) -> io::Result<()> {
-        self.out.write_all(look)?;
+    fn slice(&mut self, encoded: &[u8], slice: Slice) -> io::Result<()> {
+        self.out.write_all(encoded)?;
         if let Some((key, value)) = slice.extra {
-            self.out.write_all(if look.ends_with(b"{") { b"" } else { b"," })?;
+            self.out.write_all(if encoded.ends_with(b"{") { b"" } else { b"," })?;
             serde_json::to_writer(&mut self.out, key)?;
             self.out.write_all(b":")?;
             serde_json::to_writer(&mut self.out, value)?;

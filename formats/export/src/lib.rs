@@ -56,18 +56,20 @@ pub struct Slice<'a> {
     pub extra: Option<(&'a str, &'a str)>,
 }
 
-/// A lane's slices must come in order of their start, and nest if they overlap.
-pub trait Timeline<'a> {
-    /// A description made ready for writing, which any thread may do.
-    type Look: Send;
+/// Encodes a description for [`Timeline::slice`], on any thread.
+pub type Encoder = Box<dyn Fn(&Description) -> Box<[u8]> + Sync>;
 
-    fn look(description: Description<'a>) -> Self::Look;
+/// A lane's slices must come in order of their start, and nest if they overlap.
+pub trait Timeline {
+    fn encoder(&self) -> Encoder;
     fn process(&mut self, pid: u32, name: &str) -> io::Result<()>;
     fn lane(&mut self, lane: Lane, name: &str) -> io::Result<()>;
-    fn slice(&mut self, look: &Self::Look, slice: Slice) -> io::Result<()>;
+    fn slice(&mut self, encoded: &[u8], slice: Slice) -> io::Result<()>;
     /// Sets a process's device memory counter.
     fn memory(&mut self, pid: u32, at_ns: u64, bytes: u64) -> io::Result<()>;
     fn finish(self) -> io::Result<()>;
 }
 
 const MEMORY_COUNTER: &str = "device memory";
+/// Output is gathered until there is this much.
+const FLUSH_BYTES: usize = 1 << 16;

@@ -1,11 +1,13 @@
 //! Perfetto's native format: track events on one sequence, with interned strings.
 
 use crate::protobuf::Message;
-use crate::{Argument, Description, Flow, Lane, MEMORY_COUNTER, Slice, Timeline};
+use crate::{
+    Argument, Description, Encoder, FLUSH_BYTES, Flow, Lane, MEMORY_COUNTER, Slice, Timeline,
+};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use std::cell::OnceCell;
 use std::hash::BuildHasher;
 use std::io::{self, Write};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 // Field numbers and enum values of perfetto_trace.proto, by message.
 const TRACE_PACKET: u64 = 1;
@@ -60,37 +62,90 @@ const VALUE: Use = Use(29, 17, 6);
 
 /// Strings beyond these are written out each time.
 const MAX_INTERNED: usize = 1 << 14;
-const FLUSH_BYTES: usize = 1 << 16;
 
 pub struct Perfetto<W> {
     out: W,
     pending: Message,
-    interned: FxHashMap<u64, FxHashMap<String, u64>>,
+    strings: Arc<Mutex<Strings>>,
     /// For each lane, the ends of the slices still open.
     open: Vec<Vec<u64>>,
     counters: FxHashSet<u32>,
+}
+
+#[derive(Default)]
+struct Strings {
+    /// By their field in `InternedData`.
+    numbers: [FxHashMap<String, u64>; VALUE.0 as usize + 1],
+    /// Packets that must be written before any event that is pending.
+    announcements: Message,
+}
+
+fn lock(strings: &Mutex<Strings>) -> MutexGuard<'_, Strings> {
+    strings.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn process_uuid(pid: u32) -> u64 {
     1 << 32 | u64::from(pid)
 }
 
-impl<W: Write> Perfetto<W> {
-    pub fn new(out: W) -> Self {
-        let mut writer = Perfetto {
-            out,
-            pending: Message::default(),
-            interned: FxHashMap::default(),
-            open: Vec::new(),
-            counters: FxHashSet::default(),
-        };
-        writer.packet(|packet| packet.number(packet::FLAGS, packet::CLEARS_STATE));
-        writer
+#[inline(always)]
+fn add_packet(trace: &mut Message, fill: impl FnOnce(&mut Message) -> &mut Message) {
+    trace.nested(TRACE_PACKET, |packet| fill(packet.number(packet::SEQUENCE, 1u32)));
+}
+
+impl Strings {
+    fn add<'m>(
+        &mut self,
+        message: &'m mut Message,
+        Use(table, by_number, in_full): Use,
+        text: &str,
+    ) -> &'m mut Message {
+        let known = &mut self.numbers[table as usize];
+        if let Some(number) = known.get(text) {
+            return message.number(by_number, *number);
+        } else if known.len() >= MAX_INTERNED {
+            return message.text(in_full, text);
+        }
+        let number = known.len() as u64 + 1;
+        known.insert(text.into(), number);
+        add_packet(&mut self.announcements, |packet| {
+            packet.nested(packet::INTERNED, |data| {
+                data.nested(table, |entry| entry.number(1, number).text(2, text))
+            })
+        });
+        message.number(by_number, number)
     }
 
-    #[inline(always)]
-    fn packet(&mut self, fill: impl FnOnce(&mut Message) -> &mut Message) {
-        self.pending.nested(TRACE_PACKET, |packet| fill(packet.number(packet::SEQUENCE, 1u32)));
+    fn encode(&mut self, description: &Description) -> Box<[u8]> {
+        let mut event = Message(Vec::with_capacity(256));
+        self.add(&mut event, CATEGORY, description.category);
+        self.add(&mut event, EVENT_NAME, &description.name);
+        for (key, value) in &description.arguments {
+            event.nested(event::ANNOTATION, |note| match (self.add(note, KEY, key), value) {
+                (note, Argument::Signed(number)) => note.number(annotation::SIGNED, *number as u64),
+                (note, Argument::Unsigned(number)) => note.number(annotation::UNSIGNED, *number),
+                (note, Argument::Real(number)) => note.fixed(annotation::REAL, number.to_bits()),
+                (note, Argument::Pointer(address)) => note.number(annotation::POINTER, *address),
+                (note, Argument::Text(text)) => self.add(note, VALUE, text),
+            });
+        }
+        event.0[..].into()
+    }
+}
+
+impl<W: Write> Perfetto<W> {
+    pub fn new(out: W) -> Self {
+        let mut strings = Strings::default();
+        add_packet(&mut strings.announcements, |packet| {
+            packet.number(packet::FLAGS, packet::CLEARS_STATE)
+        });
+        Perfetto {
+            out,
+            pending: Message::default(),
+            strings: Arc::new(strings.into()),
+            open: Vec::new(),
+            counters: FxHashSet::default(),
+        }
     }
 
     #[inline(always)]
@@ -101,7 +156,7 @@ impl<W: Write> Perfetto<W> {
         at_ns: u64,
         fill: impl FnOnce(&mut Message) -> &mut Message,
     ) {
-        self.packet(|packet| {
+        add_packet(&mut self.pending, |packet| {
             packet.number(packet::TIMESTAMP, at_ns).number(packet::FLAGS, packet::NEEDS_STATE);
             packet.nested(packet::EVENT, |event| {
                 fill(event.number(event::TYPE, kind).number(event::TRACK, uuid))
@@ -114,48 +169,10 @@ impl<W: Write> Perfetto<W> {
         uuid: u64,
         fill: impl FnOnce(&mut Message) -> &mut Message,
     ) -> io::Result<()> {
-        self.packet(|packet| {
+        add_packet(&mut self.pending, |packet| {
             packet.nested(packet::TRACK, |track| fill(track.number(track::UUID, uuid)))
         });
         self.flush_if_full()
-    }
-
-    fn string<'m>(
-        &mut self,
-        message: &'m mut Message,
-        Use(table, by_number, in_full): Use,
-        text: &str,
-    ) -> &'m mut Message {
-        let known = self.interned.entry(table).or_default();
-        if let Some(number) = known.get(text) {
-            return message.number(by_number, *number);
-        } else if known.len() >= MAX_INTERNED {
-            return message.text(in_full, text);
-        }
-        let number = known.len() as u64 + 1;
-        known.insert(text.into(), number);
-        self.packet(|packet| {
-            packet.nested(packet::INTERNED, |data| {
-                data.nested(table, |entry| entry.number(1, number).text(2, text))
-            })
-        });
-        message.number(by_number, number)
-    }
-
-    fn encode(&mut self, description: &Description) -> Message {
-        let mut event = Message(Vec::with_capacity(128));
-        self.string(&mut event, CATEGORY, description.category);
-        self.string(&mut event, EVENT_NAME, &description.name);
-        for (key, value) in &description.arguments {
-            event.nested(event::ANNOTATION, |note| match (self.string(note, KEY, key), value) {
-                (note, Argument::Signed(number)) => note.number(annotation::SIGNED, *number as u64),
-                (note, Argument::Unsigned(number)) => note.number(annotation::UNSIGNED, *number),
-                (note, Argument::Real(number)) => note.fixed(annotation::REAL, number.to_bits()),
-                (note, Argument::Pointer(address)) => note.number(annotation::POINTER, *address),
-                (note, Argument::Text(text)) => self.string(note, VALUE, text),
-            });
-        }
-        event
     }
 
     #[inline]
@@ -165,22 +182,24 @@ impl<W: Write> Perfetto<W> {
         }
     }
 
+    #[inline]
     fn flush_if_full(&mut self) -> io::Result<()> {
-        if self.pending.0.len() >= FLUSH_BYTES {
-            self.out.write_all(&self.pending.0)?;
-            self.pending.0.clear();
-        }
-        Ok(())
+        if self.pending.0.len() < FLUSH_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        let announcements = std::mem::take(&mut lock(&self.strings).announcements);
+        self.out.write_all(&announcements.0)?;
+        self.out.write_all(&self.pending.0)?;
+        self.pending.0.clear();
+        self.out.flush()
     }
 }
 
-pub struct Look<'a>(Description<'a>, OnceCell<Message>);
-
-impl<'a, W: Write> Timeline<'a> for Perfetto<W> {
-    type Look = Look<'a>;
-
-    fn look(description: Description<'a>) -> Look<'a> {
-        Look(description, OnceCell::new())
+impl<W: Write> Timeline for Perfetto<W> {
+    fn encoder(&self) -> Encoder {
+        let strings = Arc::clone(&self.strings);
+        Box::new(move |description| lock(&strings).encode(description))
     }
 
     fn process(&mut self, pid: u32, name: &str) -> io::Result<()> {
@@ -204,9 +223,8 @@ impl<'a, W: Write> Timeline<'a> for Perfetto<W> {
         })
     }
 
-    fn slice(&mut self, Look(description, encoded): &Look<'a>, slice: Slice) -> io::Result<()> {
-        let (lane, encoded) =
-            (slice.lane.number as usize, encoded.get_or_init(|| self.encode(description)));
+    fn slice(&mut self, encoded: &[u8], slice: Slice) -> io::Result<()> {
+        let lane = slice.lane.number as usize;
         self.close_until(lane, slice.start_ns);
         self.open[lane].extend(slice.duration_ns.map(|duration_ns| slice.start_ns + duration_ns));
         let source = match slice.flow {
@@ -219,7 +237,7 @@ impl<'a, W: Write> Timeline<'a> for Perfetto<W> {
             if let Some(source) = source {
                 event.fixed(event::FLOW, FxBuildHasher.hash_one(source));
             }
-            event.join(&encoded.0);
+            event.join(encoded);
             if let Some((key, value)) = slice.extra {
                 event.nested(event::ANNOTATION, |note| note.text(KEY.2, key).text(VALUE.2, value));
             }
@@ -242,7 +260,6 @@ impl<'a, W: Write> Timeline<'a> for Perfetto<W> {
 
     fn finish(mut self) -> io::Result<()> {
         (0..self.open.len()).for_each(|lane| self.close_until(lane, u64::MAX));
-        self.out.write_all(&self.pending.0)?;
-        self.out.flush()
+        self.flush()
     }
 }

@@ -1,13 +1,13 @@
 //! Declares an exported timeline's processes and lanes as they are first needed.
 
-use gputrace_analyzer::{Block, TraceSet};
+use gputrace_analyzer::Block;
 use gputrace_export::{Lane, Timeline};
 use gputrace_formats::Named;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use std::io;
 
-/// Linux's ids stay below `1 << ID_BITS`. The bits above tell apart equal ids from different traces.
-const ID_BITS: u32 = 22;
+/// Linux's ids stay below this.
+const FIRST_INVENTED_ID: u32 = 1 << 22;
 /// Overlapping slices look for room in so many lanes before they get a new one.
 const LANES_TRIED: usize = 256;
 
@@ -22,63 +22,82 @@ pub enum Row {
 /// A lane, and the ends of the slices that are open in it.
 type Stack = (Lane, Vec<u64>);
 
-pub struct Lanes<'a, T> {
+/// Viewers merge what has the same id, so one that another trace has used gets a stand-in.
+#[derive(Default)]
+struct Ids(FxHashSet<u32>);
+
+impl Ids {
+    fn claim(&mut self, id: u32) -> u32 {
+        let stand_ins = FIRST_INVENTED_ID + self.0.len() as u32..;
+        [id].into_iter().chain(stand_ins).find(|id| self.0.insert(*id)).unwrap_or(id)
+    }
+}
+
+/// Its maps go by trace and pid, so that a process keeps its place across an `exec`.
+pub struct Lanes<T> {
     pub timeline: T,
-    set: &'a TraceSet,
+    ids: Ids,
     pids: FxHashMap<(usize, u32), u32>,
-    threads: FxHashMap<((usize, u32), u32), Lane>,
-    /// By exported ids: after an `exec` another process of the trace has the same.
-    declared: FxHashMap<(u32, u32), Lane>,
+    threads: FxHashMap<(u32, u32), Lane>,
+    /// Saves looking up most calls' threads.
+    latest: Option<((usize, u32), u32, Lane)>,
     rows: FxHashMap<(u32, Row), Vec<Stack>>,
     count: u32,
 }
 
-impl<'a, T: Timeline<'a>> Lanes<'a, T> {
-    pub fn new(set: &'a TraceSet, timeline: T) -> Self {
+impl<T: Timeline> Lanes<T> {
+    pub fn new(timeline: T) -> Self {
         Lanes {
             timeline,
-            set,
+            ids: Ids::default(),
             pids: Default::default(),
             threads: Default::default(),
-            declared: Default::default(),
+            latest: None,
             rows: Default::default(),
             count: 0,
         }
     }
 
     pub fn pid(&mut self, block: Block) -> io::Result<u32> {
-        if let Some(pid) = self.pids.get(&block.process_key()) {
+        let key = (block.member.index, block.pid());
+        if let Some(pid) = self.pids.get(&key) {
             return Ok(*pid);
         }
-        let earlier = self.set.members[..block.member.index].iter();
-        let namesakes = earlier.filter(|member| {
-            member.trace.processes.values().any(|process| process.identity.pid == block.pid())
-        });
-        let pid = block.pid() | (namesakes.count() as u32) << ID_BITS;
+        let pid = self.ids.claim(block.pid());
         let program =
             block.process().and_then(|process| process.identity.executable.rsplit('/').next());
         let mut name = program.unwrap_or("process").to_owned();
         name.extend(block.member.rank().map(|rank| format!(", rank {rank}")));
         name.extend(block.member.has_company.then(|| format!(" on {}", block.member.host())));
-        self.pids.insert(block.process_key(), pid);
+        name.extend((pid != block.pid()).then(|| format!(", pid {}", block.pid())));
+        self.pids.insert(key, pid);
         self.timeline.process(pid, &name).map(|()| pid)
     }
 
     #[inline]
     pub fn thread(&mut self, block: Block, tid: u32) -> io::Result<Lane> {
-        if let Some(lane) = self.threads.get(&(block.process_key(), tid)) {
+        match self.latest {
+            Some((process, known, lane)) if (process, known) == (block.process_key(), tid) => {
+                Ok(lane)
+            }
+            _ => {
+                let lane = self.find_thread(block, tid)?;
+                self.latest = Some((block.process_key(), tid, lane));
+                Ok(lane)
+            }
+        }
+    }
+
+    fn find_thread(&mut self, block: Block, tid: u32) -> io::Result<Lane> {
+        let pid = self.pid(block)?;
+        if let Some(lane) = self.threads.get(&(pid, tid)) {
             return Ok(*lane);
         }
-        let pid = self.pid(block)?;
-        let lane = match self.declared.get(&(pid, tid)) {
-            Some(lane) => *lane,
-            None => {
-                let name = block.given_name(Named::Thread, tid.into()).unwrap_or("thread");
-                self.declare(pid, Some(tid | pid >> ID_BITS << ID_BITS), name)?
-            }
-        };
-        self.declared.insert((pid, tid), lane);
-        self.threads.insert((block.process_key(), tid), lane);
+        let shown = if tid == block.pid() { pid } else { self.ids.claim(tid) };
+        let unnamed = if shown == tid { "thread".into() } else { format!("thread {tid}") };
+        let name = block.given_name(Named::Thread, tid.into()).unwrap_or(&unnamed);
+        let lane = self.declare(pid, Some(shown), name)?;
+        self.threads.insert((pid, tid), lane);
         Ok(lane)
     }
 

@@ -11,7 +11,7 @@ use gputrace_analyzer::{Filter, Query};
 use gputrace_export::{Chrome, Perfetto};
 use gputrace_formats::{EXTENSION, OpenError, Trace};
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal};
+use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
@@ -75,9 +75,7 @@ fn write(query: &Query, format: Format, path: &Path) -> Result<u64> {
         create(path)?
     };
     Ok(match format {
-        Format::Chrome => {
-            timeline::write(query, Chrome::new(BufWriter::with_capacity(1 << 17, file))?)
-        }
+        Format::Chrome => timeline::write(query, Chrome::new(file)?),
         _ => timeline::write(query, Perfetto::new(file)),
     }?)
 }

@@ -3,17 +3,17 @@
 use anyhow::Result;
 use gputrace_analyzer::{Block, Location, Query};
 use gputrace_apis::Value;
-use gputrace_export::table::Column::{self, Number, Text};
-use gputrace_export::table::{Cell, TableWriter};
+use gputrace_export::table::Column::{self, Number, Text, Time};
+use gputrace_export::table::{Cells, TableWriter};
 use gputrace_formats::spans::{Template, Track};
 use serde::Serialize;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 const PROCESS: [Column; 3] = [Text("host"), Number("rank"), Number("pid")];
 const SPAN: [Column; 2] = [Number("tid"), Text("name")];
 const SITE: [Column; 4] =
     [Text("site_function"), Text("site_file"), Number("site_line"), Text("site_module")];
-const TIMES: [Column; 2] = [Number("start_ns"), Number("duration_ns")];
+const TIMES: [Column; 2] = [Time("start_ns"), Time("duration_ns")];
 const CALL: [Column; 7] = [
     Text("api"),
     Number("depth"),
@@ -25,17 +25,11 @@ const CALL: [Column; 7] = [
 ];
 const RANGE: [Column; 2] = [Text("kind"), Number("depth")];
 const WORK: [Column; 5] =
-    [Text("kind"), Number("device"), Number("stream"), Number("bytes"), Number("call_start_ns")];
+    [Text("kind"), Number("device"), Number("stream"), Number("bytes"), Time("call_start_ns")];
 
 /// Returns how many spans it wrote.
 pub fn write(query: &Query, folder: &Path) -> Result<u64> {
     std::fs::create_dir_all(folder)?;
-    let create = |name: &str, columns: &[&[Column]]| -> Result<TableWriter> {
-        Ok(TableWriter::new(
-            super::create(&folder.join(format!("{name}.parquet")))?,
-            &columns.concat(),
-        )?)
-    };
     let mut rows = 0;
     let tables: [(_, _, &[Column], &[Column]); 3] = [
         ("calls", Track::Calls, &SITE, &CALL),
@@ -43,86 +37,119 @@ pub fn write(query: &Query, folder: &Path) -> Result<u64> {
         ("device", Track::Device, &SITE, &WORK),
     ];
     for (name, track, site, own) in tables {
-        let mut table = create(name, &[&TIMES, &PROCESS, &SPAN, site, own])?;
-        query.log(track, cells, |entry| {
-            let times = [Some(entry.start_ns), entry.duration_ns].map(Cell::number);
-            // The last column of calls and of device work may differ within a template.
-            let last = match entry.arguments {
-                [] => Cell::number(entry.call_start_ns),
-                set => json(&set.iter().map(|argument| &argument.value).collect::<Vec<_>>()),
-            };
+        let mut table = Table::new(folder, name, &[&TIMES, &PROCESS, &SPAN, site, own])?;
+        query.log(track, describe, |entry| {
             rows += 1;
-            table.row(times.iter().chain(entry.described).chain([&last]))
+            table.row(|row| {
+                let Shared { cells, kernel_args } = entry.described;
+                row.number(Some(entry.start_ns)).number(entry.duration_ns).join(cells);
+                match (track, entry.arguments) {
+                    (Track::Calls, []) => row.text(kernel_args.as_ref()),
+                    (Track::Calls, set) => {
+                        row.text(json(&set.iter().map(|it| &it.value).collect::<Vec<_>>()))
+                    }
+                    (Track::Device, _) => row.number(entry.call_start_ns),
+                    (Track::Ranges, _) => row,
+                }
+            })
         })?;
-        table.finish()?;
+        table.writer.finish()?;
     }
-    let mut memory = create("memory", &[&PROCESS, &[Number("at_ns"), Number("bytes")]])?;
-    let from_ns = query.filter.window.as_ref().map_or(0, |window| window.start);
-    query.memory_changes(|block, at_ns, bytes| match at_ns < from_ns {
-        true => Ok(()),
-        false => {
-            memory.row(process(block).iter().chain(&[Some(at_ns), Some(bytes)].map(Cell::number)))
-        }
+    let mut memory = Table::new(folder, "memory", &[&PROCESS, &[Time("at_ns"), Number("bytes")]])?;
+    query.memory_changes(|block, at_ns, bytes| {
+        memory.row(|row| process(row, block).number(Some(at_ns)).number(Some(bytes)))
     })?;
-    memory.finish()?;
+    memory.writer.finish()?;
     Ok(rows)
 }
 
-fn process(block: Block) -> [Cell; 3] {
-    [
-        Cell::text(Some(block.member.host())),
-        Cell::number(block.member.rank()),
-        Cell::number(Some(block.pid())),
-    ]
+/// `calls.parquet`, and if that is not enough, `calls-2.parquet` and so on.
+struct Table {
+    stem: PathBuf,
+    columns: Vec<Column>,
+    parts: u32,
+    writer: TableWriter,
 }
 
-fn site(site: Option<Location>) -> [Cell; 4] {
-    let Some(Location { function, file, line, module, .. }) = site else {
-        return [const { Cell::Null }; 4];
-    };
-    [Cell::text(function), Cell::text(file), Cell::number(line), Cell::text(Some(module))]
+fn part(stem: &Path, number: u32) -> PathBuf {
+    let mut path = stem.as_os_str().to_owned();
+    path.push(if number == 1 { ".parquet".into() } else { format!("-{number}.parquet") });
+    path.into()
 }
 
-fn json(value: &impl Serialize) -> Cell {
-    Cell::text(serde_json::to_string(value).ok())
+impl Table {
+    fn new(folder: &Path, name: &str, columns: &[&[Column]]) -> Result<Table> {
+        let (stem, columns) = (folder.join(name), columns.concat());
+        // What is left of a longer export would be read as part of this one.
+        let mut stale = (2..).map(|number| part(&stem, number)).take_while(|path| path.is_file());
+        stale.try_for_each(std::fs::remove_file)?;
+        let writer = TableWriter::new(super::create(&part(&stem, 1))?, &columns)?;
+        Ok(Table { stem, columns, parts: 1, writer })
+    }
+
+    fn row(&mut self, fill: impl FnOnce(&mut Cells) -> &mut Cells) -> Result<()> {
+        if self.writer.is_full() {
+            self.parts += 1;
+            let file = super::create(&part(&self.stem, self.parts))?;
+            std::mem::replace(&mut self.writer, TableWriter::new(file, &self.columns)?).finish()?;
+        }
+        Ok(self.writer.row(fill)?)
+    }
+}
+
+/// The same in every row of one template.
+struct Shared {
+    cells: Cells,
+    kernel_args: Option<String>,
+}
+
+fn process<'c>(cells: &'c mut Cells, block: Block) -> &'c mut Cells {
+    cells.text(Some(block.member.host())).number(block.member.rank()).number(Some(block.pid()))
+}
+
+fn site<'c>(cells: &'c mut Cells, site: Option<Location>) -> &'c mut Cells {
+    cells
+        .text(site.and_then(|site| site.function))
+        .text(site.and_then(|site| site.file))
+        .number(site.and_then(|site| site.line))
+        .text(site.map(|site| site.module))
+}
+
+fn json(value: &impl Serialize) -> Option<String> {
+    serde_json::to_string(value).ok()
 }
 
 /// An enum under the name that it has in JSON.
-fn word(value: impl Serialize) -> Cell {
-    Cell::text(serde_json::to_value(value).ok().as_ref().and_then(|value| value.as_str()))
+fn word(value: impl Serialize) -> Option<String> {
+    Some(serde_json::to_value(value).ok()?.as_str()?.into())
 }
 
-fn cells(block: Block, span: &Template) -> Option<Vec<Cell>> {
-    let number = |number: u64| Cell::number(Some(number));
-    let mut cells = Vec::from(process(block));
-    cells.extend([number(span.key.tid.into()), Cell::text(Some(block.name(span)))]);
+fn describe(block: Block, span: &Template) -> Option<Shared> {
+    let (mut cells, mut kernel_args) = (Cells::default(), None);
+    process(&mut cells, block).number(Some(span.key.tid)).text(Some(block.name(span)));
     match block.track() {
         Track::Calls => {
             let call = block.call_record(span);
-            cells.extend(site(call.site));
-            cells.extend([
-                word(call.api),
-                number(call.depth.into()),
-                Cell::text((call.result != Value::Absent).then(|| call.result.to_string())),
-                number(block.failed(span).into()),
-                json(&call.args),
-                Cell::text(call.kernel),
-            ]);
-            cells.extend((!call.kernel_args.is_empty()).then(|| json(&call.kernel_args)));
+            kernel_args = (!call.kernel_args.is_empty()).then(|| json(&call.kernel_args)).flatten();
+            site(&mut cells, call.site)
+                .text(call.api.map(|api| api.name()))
+                .number(Some(call.depth))
+                .text((call.result != Value::Absent).then(|| call.result.to_string()))
+                .number(Some(block.failed(span)))
+                .text(json(&call.args))
+                .text(call.kernel)
         }
         Track::Ranges => {
-            cells.extend([word(block.range_record(span).kind), number(span.key.depth.into())])
+            cells.text(word(block.range_record(span).kind)).number(Some(span.key.depth))
         }
         Track::Device => {
             let work = block.work_record(span)?;
-            cells.extend(site(work.site));
-            cells.extend([
-                word(work.kind),
-                number(work.device),
-                number(work.stream),
-                number(work.bytes),
-            ]);
+            site(&mut cells, work.site)
+                .text(word(work.kind))
+                .number(Some(work.device))
+                .number(Some(work.stream))
+                .number(Some(work.bytes))
         }
-    }
-    Some(cells)
+    };
+    Some(Shared { cells, kernel_args })
 }

@@ -4,32 +4,32 @@ use super::lanes::{Lanes, Row};
 use gputrace_analyzer::effects::{Effect, Interpreter};
 use gputrace_analyzer::{Block, Query, without_parameters};
 use gputrace_apis::Value;
-use gputrace_export::{Argument, Description, Flow, Slice, Timeline};
+use gputrace_export::{Argument, Description, Encoder, Flow, Slice, Timeline};
 use gputrace_formats::spans::{Template, Track};
 use gputrace_formats::work::RangeKind;
-use std::collections::BTreeMap;
 use std::fmt::{Display, Write};
 use std::io;
 
-struct Described<Look> {
-    look: Look,
+/// Kept small: a chunk has thousands, which the writer visits in no order.
+struct Described {
+    encoded: Box<[u8]>,
     tid: u32,
     /// With its name. Calls go in their thread's lane.
-    row: Option<(Row, String)>,
+    row: Option<Box<(Row, String)>>,
     is_instant: bool,
     queues_work: bool,
 }
 
 /// Returns how many slices it wrote.
-pub fn write<'a, T: Timeline<'a>>(query: &Query<'a>, timeline: T) -> io::Result<u64> {
-    let (mut lanes, mut slices, mut kernel_args) =
-        (Lanes::new(query.set, timeline), 0, String::new());
+pub fn write(query: &Query, timeline: impl Timeline) -> io::Result<u64> {
+    let encoder = timeline.encoder();
+    let (mut lanes, mut slices, mut kernel_args) = (Lanes::new(timeline), 0, String::new());
     let has_work = query.blocks(Track::Device).next().is_some();
     for track in [Track::Calls, Track::Ranges, Track::Device] {
-        let describe = |block, span: &Template| describe::<T>(block, span, has_work);
+        let describe = |block, span: &Template| describe(block, span, has_work, &encoder);
         query.log(track, describe, |entry| {
             let (block, start_ns, span) = (entry.block, entry.start_ns, entry.described);
-            let lane = match &span.row {
+            let lane = match span.row.as_deref() {
                 Some((row, name)) => lanes.beside_threads(
                     block,
                     *row,
@@ -48,40 +48,18 @@ pub fn write<'a, T: Timeline<'a>>(query: &Query<'a>, timeline: T) -> io::Result<
             let extra = (!kernel_args.is_empty()).then_some(("kernel_args", kernel_args.as_str()));
             let duration_ns = entry.duration_ns.filter(|_| !span.is_instant);
             slices += 1;
-            lanes.timeline.slice(&span.look, Slice { lane, start_ns, duration_ns, flow, extra })
+            lanes.timeline.slice(&span.encoded, Slice { lane, start_ns, duration_ns, flow, extra })
         })?;
     }
-    write_memory(query, &mut lanes)?;
+    query.memory_changes(|block, at_ns, bytes| {
+        let pid = lanes.pid(block)?;
+        lanes.timeline.memory(pid, at_ns, bytes)
+    })?;
     lanes.timeline.finish().map(|()| slices)
 }
 
-/// A slice of the run starts with what was held by then.
-fn write_memory<'a, T: Timeline<'a>>(
-    query: &Query<'a>,
-    lanes: &mut Lanes<'a, T>,
-) -> io::Result<()> {
-    let (from_ns, mut earlier) =
-        (query.filter.window.as_ref().map_or(0, |window| window.start), BTreeMap::new());
-    query.memory_changes(|block, at_ns, bytes| {
-        let pid = lanes.pid(block)?;
-        if at_ns < from_ns {
-            earlier.insert(pid, bytes);
-            return Ok(());
-        }
-        if let Some(held) = earlier.remove(&pid) {
-            lanes.timeline.memory(pid, from_ns, held)?;
-        }
-        lanes.timeline.memory(pid, at_ns, bytes)
-    })?;
-    earlier.into_iter().try_for_each(|(pid, held)| lanes.timeline.memory(pid, from_ns, held))
-}
-
-fn describe<'a, T: Timeline<'a>>(
-    block: Block<'a>,
-    span: &Template,
-    has_work: bool,
-) -> Option<Described<T::Look>> {
-    let (mut name, mut arguments, tid) = (block.name(span), Vec::new(), span.key.tid);
+fn describe(block: Block, span: &Template, has_work: bool, encoder: &Encoder) -> Option<Described> {
+    let (mut name, mut arguments, tid) = (block.name(span), Vec::with_capacity(12), span.key.tid);
     let text = |text: &dyn Display| Argument::Text(text.to_string().into());
     let (mut is_instant, mut queues_work) = (false, false);
     let (category, row, site) = match block.track() {
@@ -138,9 +116,9 @@ fn describe<'a, T: Timeline<'a>>(
     );
     arguments.extend(site.map(|site| ("site", text(&site))));
     Some(Described {
-        look: T::look(Description { name, category, arguments }),
+        encoded: encoder(&Description { name, category, arguments }),
         tid,
-        row,
+        row: row.map(Box::new),
         is_instant,
         queues_work,
     })

@@ -104,7 +104,7 @@ pub fn transfers(profile: &Profile, sheet: Sheet) -> Sheet {
     sheet.fill(title, &[&columns], &profile.transfers, |all| {
         let time = all.bytes_per_second.map(|_| all.moved.total_ns);
         row![
-            all.moved.bytes,
+            (all.moved.bytes > 0).then_some(all.moved.bytes),
             all.moved.count,
             time,
             all.bytes_per_second,

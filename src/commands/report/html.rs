@@ -2,10 +2,12 @@
 
 use super::sheet::{Cell, Sheet, Unit};
 use super::{Page, Topic, plots};
+use crate::config::Config;
 use crate::text::{count, plain};
-use gputrace_analyzer::rules::Options;
+use gputrace_analyzer::rules::{Checked, Options};
 use gputrace_analyzer::{Profile, Query};
-use std::fmt::{Error, Result, Write};
+use std::fmt::{Result, Write};
+use std::sync::Arc;
 use std::time::Duration;
 
 const CHECK_TIME: Duration = Duration::from_secs(10);
@@ -17,14 +19,20 @@ pub fn escape(text: impl AsRef<str>) -> String {
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
-pub fn render(query: &Query, profile: &Profile, page: &Page) -> std::result::Result<String, Error> {
+pub fn render(query: &Query, profile: &Profile, page: &Page) -> anyhow::Result<String> {
     let mut html = String::from(include_str!("page.html"));
     page.heading
         .iter()
         .try_for_each(|line| writeln!(html, "<p class=about>{}</p>", escape(line)))?;
     page.notes.iter().try_for_each(|note| writeln!(html, "<p class=note>{}</p>", escape(note)))?;
     plots::timeline(&mut html, query)?;
-    findings(&mut html, query)?;
+    // Rules need the whole history, so no filter applies to them.
+    let options = Options {
+        time_limit: Some(CHECK_TIME),
+        progress: Arc::clone(&query.progress),
+        ..Config::load(None)?.check()?.options
+    };
+    findings(&mut html, &query.set.check(&options))?;
     for sheet in &page.sheets {
         writeln!(html, "<h2>{}</h2>", sheet.title)?;
         match sheet.topic {
@@ -72,9 +80,7 @@ fn table(html: &mut String, sheet: &Sheet) -> Result {
     sheet.footnote().map_or(Ok(()), |footnote| writeln!(html, "<p class=about>{footnote}</p>"))
 }
 
-/// Rules need the whole history, so no filter applies to them.
-fn findings(html: &mut String, query: &Query) -> Result {
-    let checked = query.set.check(&Options { time_limit: Some(CHECK_TIME), ..Options::default() });
+fn findings(html: &mut String, checked: &Checked) -> Result {
     html.push_str("<h2>Findings</h2>\n");
     for finding in checked.findings.iter().take(FINDINGS_SHOWN) {
         let (severity, rule) = (finding.severity.name(), finding.rule);

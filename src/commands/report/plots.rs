@@ -7,7 +7,10 @@ use gputrace_analyzer::{
     without_parameters,
 };
 use gputrace_formats::spans::Track;
+use std::cmp::Reverse;
+use std::collections::HashMap;
 use std::fmt::{Result, Write};
+use std::mem::discriminant;
 use std::ops::Range;
 
 const LEFT: f64 = 290.0;
@@ -104,14 +107,7 @@ pub fn timeline(svg: &mut String, query: &Query) -> Result {
         blocks.filter(|block| block.start_ns() < window.end && block.end_ns() >= window.start),
     );
     index.build(&query.progress);
-    let mut lanes: Vec<_> = index.lanes().into_iter().collect();
-    lanes.retain(|lane| {
-        !matches!(
-            lane.kind,
-            LaneKind::Calls { depth: 1.., .. } | LaneKind::Ranges { depth: 2.., .. }
-        )
-    });
-    let left_out = lanes.split_off(lanes.len().min(LANES)).len();
+    let (lanes, left_out) = busiest(&index, &window);
     let grid = Grid::covering(window.clone(), CELLS);
     let frame = index.frame(grid, |lane| lanes.contains(lane));
     svg.push_str("<h2>Timeline</h2>\n");
@@ -142,6 +138,25 @@ pub fn timeline(svg: &mut String, query: &Query) -> Result {
     )
 }
 
+/// The lanes to show, and how many others there are. Threads and streams share the room.
+fn busiest(index: &ZoomIndex, window: &Range<u64>) -> (Vec<Lane>, usize) {
+    let is_outer = |lane: &Lane| {
+        !matches!(
+            lane.kind,
+            LaneKind::Calls { depth: 1.., .. } | LaneKind::Ranges { depth: 2.., .. }
+        )
+    };
+    let coarse = index.frame(Grid::covering(window.clone(), 8), is_outer);
+    let mut lanes: Vec<_> = coarse.lanes.iter().collect();
+    lanes.sort_by_key(|(_, cells)| Reverse(cells.iter().map(|cell| cell.count).sum::<u64>()));
+    let mut taken = HashMap::new();
+    lanes.sort_by_cached_key(|(lane, _)| {
+        *taken.entry(discriminant(&lane.kind)).and_modify(|count| *count += 1).or_insert(0)
+    });
+    let left_out = lanes.len().saturating_sub(LANES);
+    (lanes.into_iter().take(LANES).map(|(lane, _)| *lane).collect(), left_out)
+}
+
 fn lane_title(query: &Query, lane: &Lane) -> String {
     let member = &query.set.members[lane.member];
     let process = match member.rank().filter(|_| member.has_company) {
@@ -164,7 +179,7 @@ pub fn latencies<'s>(
 ) -> Result {
     const BINS_IN_DECADE: usize = 12;
     let rows: Vec<_> =
-        rows.filter(|(_, stats)| stats.latencies.count() > 0).take(super::TOP_ROWS).collect();
+        rows.filter(|(_, stats)| stats.latencies.count() > 0).take(super::page::TOP_ROWS).collect();
     let all = || {
         rows.iter()
             .flat_map(|(_, stats)| stats.latencies.counts())

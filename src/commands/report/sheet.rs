@@ -150,6 +150,16 @@ impl Sheet {
         self
     }
 
+    pub fn without_empty_columns(mut self) -> Sheet {
+        for column in (0..self.columns.len()).rev() {
+            if self.rows.iter().all(|row| matches!(row[column], Cell::Empty)) {
+                self.columns.remove(column);
+                self.rows.iter_mut().for_each(|row| drop(row.remove(column)));
+            }
+        }
+        self
+    }
+
     pub fn shown<'s>(&'s self, row: &'s [Cell]) -> impl Iterator<Item = String> {
         row.iter().zip(&self.columns).map(|(cell, (_, unit))| unit.show(cell))
     }
