@@ -5,6 +5,7 @@ mod alignment;
 pub mod browse;
 mod cache;
 mod calls;
+mod causes;
 pub mod compare;
 mod device;
 pub mod effects;

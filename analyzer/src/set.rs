@@ -111,6 +111,15 @@ impl Block<'_> {
 
     /// False if the chunk is damaged, which [`Member::problems`] then says.
     pub fn read(&self, spans: &mut Spans) -> bool {
+        let is_intact = self.read_as_stored(spans);
+        if is_intact && self.track() == Track::Device {
+            self.adopt_callers(spans);
+        }
+        is_intact
+    }
+
+    /// Quicker, where the call sites of device work do not matter.
+    pub(crate) fn read_as_stored(&self, spans: &mut Spans) -> bool {
         let outcome = self.member.trace.spans(self.chunk, spans);
         outcome
             .map_err(|problem| {

@@ -32,7 +32,7 @@ pub struct Location<'a> {
 }
 
 impl Location<'_> {
-    fn is_glue(&self) -> bool {
+    pub(crate) fn is_glue(&self) -> bool {
         self.file.is_some_and(|file| GLUE_FILES.iter().any(|glue| file.ends_with(glue)))
             || self
                 .function

@@ -140,11 +140,8 @@ impl<'a> Rows<'a> {
         let mut timed_in = Vec::with_capacity(counts.len());
         for (span, count) in spans.templates().zip(counts) {
             let is_call = block.track() == Track::Calls;
-            let rest = if is_call {
-                attachment::find(span.attachments, Tag::Callers)
-            } else {
-                Some(span.payload)
-            };
+            let callers = attachment::find(span.attachments, Tag::Callers);
+            let rest = (callers, (!is_call).then_some(span.payload));
             let origin = (span.key.subject, span.site, span.launch().map(|it| it.kernel), rest);
             let index = *(known.entry(origin))
                 .or_insert_with(|| key(block, &span).map(|key| self.index_of(key)));

@@ -24,16 +24,14 @@ pub(crate) struct Sorter {
     tallies: Vec<Tally>,
 }
 
-fn origin<'t>(track: Track, span: &Template<'t>) -> ([u64; 4], Option<&'t [u64]>) {
+/// Lists are optional because comparing empty ones is several times as slow as the rest.
+fn origin<'t>(track: Track, span: &Template<'t>) -> ([u64; 4], [Option<&'t [u64]>; 2]) {
     let key = span.key;
     let what = u64::from(key.subject) << 32 | u64::from(key.depth) << 8 | key.outcome as u64;
     let who = u64::from(key.tid) << 32 | u64::from(span.status() as u32);
     let kernel = span.launch().map_or(0, |launch| launch.kernel.wrapping_add(1));
-    let rest = match track {
-        Track::Calls => attachment::find(span.attachments, Tag::Callers),
-        Track::Ranges | Track::Device => Some(span.payload),
-    };
-    ([what, who, span.site, kernel], rest)
+    let callers = attachment::find(span.attachments, Tag::Callers);
+    ([what, who, span.site, kernel], [callers, (track != Track::Calls).then_some(span.payload)])
 }
 
 impl Sorter {

@@ -126,7 +126,7 @@ impl<'a> ZoomIndex<'a> {
         (block, digest): &'s (Block<'a>, OnceLock<Digest<'a>>),
         spans: &mut Spans,
     ) -> &'s Digest<'a> {
-        digest.get_or_init(|| match block.read(spans) {
+        digest.get_or_init(|| match block.read_as_stored(spans) {
             true => Digest::coarse(*block, spans, self.buckets_in_chunk),
             false => Digest::default(),
         })

@@ -37,6 +37,18 @@ impl Spans {
         (0..self.places.len().saturating_sub(1) as u32).map(|index| self.template(index))
     }
 
+    /// Adds a copy of a template that has no attachments, with these. Returns its index.
+    pub fn attach(&mut self, index: u32, attachments: &[u64]) -> u32 {
+        let Template { mut key, site, payload, .. } = self.template(index);
+        key.attachment_words = attachments.len() as u16;
+        let words = [&key.to_words()[..], &[site], payload, attachments].concat();
+        let start = self.words.len() as u32;
+        self.words.extend(words);
+        let end = self.words.len() as u32;
+        self.places.push(Place { start, end, successor: 0, depth: key.depth });
+        self.places.len() as u32 - 2
+    }
+
     /// Keeps the spans for which `kept` is true, and every template.
     pub fn retain(&mut self, kept: &[bool]) {
         let (mut for_spans, mut for_leads) = (kept.iter(), kept.iter());

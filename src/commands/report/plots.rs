@@ -1,10 +1,10 @@
 //! The HTML page's figures, as inline SVG: labels on the left, a plot on the right, an axis below.
 
 use super::html::escape;
+use super::sheet::short_name;
 use crate::text::{bytes, time};
 use gputrace_analyzer::{
     Grid, Lane, LaneKind, MemoryUse, Query, Stats, Transfers, ZoomIndex, show_id,
-    without_parameters,
 };
 use gputrace_formats::spans::Track;
 use std::cmp::Reverse;
@@ -125,7 +125,7 @@ pub fn timeline(svg: &mut String, query: &Query) -> Result {
                 [first, first + run.len()].map(|cell| share(&window, grid.cell_start_ns(cell)));
             if let Some((name, eighths)) = run[0] {
                 let colour = COLOURS[name.bytes().map(usize::from).sum::<usize>() % COLOURS.len()];
-                bar(svg, row, start..end, eighths / 8.0, colour, &super::sheet::short_name(name))?;
+                bar(svg, row, start..end, eighths / 8.0, colour, &short_name(name))?;
             }
             first += run.len();
         }
@@ -194,7 +194,7 @@ pub fn latencies<'s>(
     });
     begin(svg, "latency distributions", rows.len() as f64 * ROW, ticks)?;
     for (row, (name, stats)) in rows.iter().enumerate() {
-        label(svg, row, without_parameters(name), None)?;
+        label(svg, row, &short_name(name), None)?;
         let mut bins = vec![0; decades as usize * BINS_IN_DECADE];
         let last = bins.len() - 1;
         for (ns, count) in stats.latencies.counts() {

@@ -8,6 +8,8 @@ use std::fmt::Display;
 
 /// Of a kernel's name, in a table that people read.
 const NAME_CHARS: usize = 100;
+/// Of the function around a call site.
+const FUNCTION_CHARS: usize = 48;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Unit {
@@ -78,7 +80,7 @@ impl From<u64> for Cell {
 
 impl From<Location<'_>> for Cell {
     fn from(site: Location) -> Cell {
-        let function = site.function.map(short_name);
+        let function = site.function.map(|function| abridge(function, FUNCTION_CHARS));
         let brief = Location { function: function.as_deref(), ..site };
         Cell::Text(site.to_string(), Some(brief.to_string()))
     }
@@ -99,15 +101,32 @@ pub fn kernel(name: &str) -> Cell {
 }
 
 pub fn clipped(text: &str) -> Cell {
-    Cell::Text(text.into(), Some(clip(text)))
+    Cell::Text(text.into(), Some(clip(text, NAME_CHARS)))
 }
 
 pub fn short_name(name: &str) -> String {
-    clip(without_parameters(name))
+    abridge(name, NAME_CHARS)
 }
 
-fn clip(name: &str) -> String {
-    match name.char_indices().nth(NAME_CHARS) {
+/// A C++ name loses its parameters, then its namespaces, and only then its end.
+fn abridge(name: &str, chars: usize) -> String {
+    let name = without_parameters(name.strip_suffix(" const").unwrap_or(name));
+    if name.len() <= chars {
+        return name.into();
+    }
+    let name = name.replace("(anonymous namespace)::", "");
+    let parts = name.split_inclusive("::").map(|part| {
+        let is_word = |c: char| c.is_alphanumeric() || c == '_';
+        match part.strip_suffix("::").filter(|scope| scope.ends_with(is_word)) {
+            Some(scope) => scope.trim_end_matches(is_word),
+            None => part,
+        }
+    });
+    clip(&parts.collect::<String>(), chars)
+}
+
+fn clip(name: &str, chars: usize) -> String {
+    match name.char_indices().nth(chars) {
         Some((end, _)) => format!("{}...", &name[..end]),
         None => name.into(),
     }
