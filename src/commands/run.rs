@@ -4,7 +4,7 @@ use super::view::live::Live;
 use crate::recording::{self, Recording};
 use crate::text::{self, Align, Table, count, counted, notes, say, time};
 use gputrace_analyzer::{CallTotals, Member, TraceSet};
-use gputrace_formats::Ending;
+use gputrace_formats::{Ending, Obstacle};
 use gputrace_recorder::{Finished, Launch, LaunchError};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -104,7 +104,9 @@ fn exit_code(error: &LaunchError) -> u8 {
 }
 
 fn sum_up(set: &TraceSet, finished: &Finished, quiet: bool) -> io::Result<()> {
-    let overview = set.overview();
+    let mut overview = set.overview();
+    // Every driver has private exports. One that was called has a note of its own.
+    overview.untraced.retain(|part| part.obstacle != Obstacle::UnknownFunction);
     if quiet {
         notes::caveats(set, &overview).into_iter().for_each(say);
         return Ok(());

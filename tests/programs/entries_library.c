@@ -23,4 +23,5 @@ ALIGN FUNCTION(cuMemFreeHost, "xor %eax, %eax; 1: inc %eax; dec %edi; jns 1b; re
 ALIGN FUNCTION(cuLinkDestroy, "jmp 2f; 1: pop %rcx; inc %eax; ret; 2: push %rax; mov %edi, %eax; jmp 1b")
 ALIGN FUNCTION(cuTexRefDestroy, "lea 1(%rdi), %eax; ret")
 FUNCTION(cuNotInAnyRelease, "mov %edi, %eax; add $1, %eax; ret")
+ALIGN FUNCTION(cuNeverCalled, "mov %edi, %eax; add $1, %eax; ret")
 ALIGN

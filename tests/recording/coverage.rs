@@ -1,8 +1,10 @@
-//! Each function of the real libraries is either patched or reported: none is missed in silence.
+//! Each function of the real libraries is either recorded or reported: none is missed in silence.
 
 use crate::support::{Cmd, Cuda, Scratch, tool};
 use gputrace_apis::Api;
+use gputrace_formats::{Fact, Trace};
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
 /// `command` is `unpatched.c`, about to look at `file`.
@@ -23,12 +25,21 @@ fn check(command: Cmd, file: &Path, nm_options: &[&str]) {
     let unpatched: BTreeSet<_> = run.outcome.stdout.lines().collect();
     assert!(unpatched.len() < functions.len() / 2, "{file:?}: {unpatched:?}");
     let report = run.trace.report();
+    let is_the_file = |path: &str| Path::new(path).canonicalize().ok() == file.canonicalize().ok();
     let reported: BTreeSet<_> = (report.untraced.iter())
-        .filter(|part| Path::new(&part.library).canonicalize().ok() == file.canonicalize().ok())
+        .filter(|part| is_the_file(&part.library))
         .flat_map(|part| part.functions.as_array().unwrap())
         .map(|name| name.as_str().unwrap())
         .collect();
-    assert_eq!(unpatched, reported, "{file:?}");
+    assert!(unpatched.is_subset(&reported), "{file:?}: {unpatched:?}");
+
+    let trace = Trace::open(File::open(run.trace.path()).unwrap()).unwrap();
+    let facts = trace.processes.values().flat_map(|process| &process.facts);
+    let recorded = facts.filter_map(|fact| match fact {
+        Fact::Library(library) if is_the_file(&library.path) => Some(library.hooked as usize),
+        _ => None,
+    });
+    assert_eq!(recorded.sum::<usize>() + reported.len(), functions.len(), "{file:?}");
 }
 
 #[test]

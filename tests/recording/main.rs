@@ -10,6 +10,7 @@ mod coverage;
 mod device;
 mod endings;
 mod filters;
+mod gpu_traces;
 mod jobs;
 mod machines;
 mod process_trees;

@@ -178,7 +178,7 @@ fn awkward_entries_are_hooked_or_reported() {
         "cuGraphDestroy",
     ];
     let unpatchable = ["cuLinkDestroy", "cuMemFreeHost", "cuTexRefDestroy"];
-    let unknown = ["cuNotInAnyRelease"];
+    let (unknown, idle) = (["cuNotInAnyRelease"], "cuNeverCalled");
     let scratch = Scratch::new();
     let flags = ["-shared", "-Wl,-soname,libcuda.so.1"];
     scratch.compile_as("libcuda.so.1", "entries_library.c", flags);
@@ -187,6 +187,8 @@ fn awkward_entries_are_hooked_or_reported() {
     let report = traced.trace.report();
     assert_eq!(report.counts(), counts(hooked.map(|name| (name, 2))));
     let reported: Vec<_> = report.untraced.iter().map(|part| &part.functions).collect();
-    assert_eq!(reported, [&json!(unknown), &json!(unpatchable)]);
-    assert_says(&traced.outcome.stderr, "cuNotInAnyRelease");
+    assert_eq!(reported, [&json!([idle, unknown[0]]), &json!(unpatchable), &json!(unknown)]);
+    assert_says(&traced.outcome.stderr, unknown[0]);
+assert!(!traced.outcome.stderr.contains(idle));
+assert_says(&traced.trace.read("report", &[]), idle);
 }

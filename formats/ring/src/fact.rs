@@ -108,13 +108,15 @@ pub enum Obstacle {
     CuptiMissing,
     CuptiRefused,
     CuptiInUse,
+    UnknownCalled,
 }
 
 impl Obstacle {
     pub fn explanation(self) -> &'static str {
         match self {
-            Obstacle::UnknownFunction => {
-                "this version of gputrace does not know these functions' signatures"
+            Obstacle::UnknownFunction => "their signatures are unknown; a call of one is reported",
+            Obstacle::UnknownCalled => {
+                "the program called these, and this version of gputrace does not know their signatures"
             }
             Obstacle::UnknownRelease => {
                 "this version of gputrace does not know the library's release; upgrade gputrace"

@@ -5,6 +5,7 @@ mod exports;
 mod kernels;
 mod nvtx;
 mod opencl;
+mod unknown;
 mod work;
 
 use crate::hook::Frame;
@@ -15,6 +16,7 @@ use gputrace_ring::Gate;
 
 pub use cuda::{CUPTI_ENTRY_POINTS, is_runtime_code};
 pub use nvtx::OpenRanges;
+pub use unknown::Unknown;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Action {
@@ -23,6 +25,7 @@ pub enum Action {
     StopsRange,
     Cuda(cuda::Action),
     OpenCl(opencl::Action),
+    Unknown(Unknown),
 }
 
 impl Action {
@@ -52,6 +55,7 @@ impl Action {
         !matches!(
             self,
             Action::None
+                | Action::Unknown(_)
                 | Action::Cuda(cuda::Action::Launches { .. })
                 | Action::OpenCl(opencl::Action::Enqueues(_))
         )
@@ -73,6 +77,7 @@ pub fn before(frame: &mut Frame) {
         Action::StartsRange => process::control().set(Gate::OutsideRange, false),
         Action::Cuda(action) => action.before(),
         Action::OpenCl(action) => action.before(frame),
+        Action::Unknown(function) => function.notice(frame),
         Action::None | Action::StopsRange => {}
     }
 }
@@ -90,7 +95,7 @@ pub fn after(frame: &mut Frame, ended: u64) {
         Action::StopsRange => process::control().set(Gate::OutsideRange, true),
         Action::Cuda(action) => action.after(frame),
         Action::OpenCl(action) => action.after(frame, ended),
-        Action::None | Action::StartsRange => {}
+        Action::None | Action::StartsRange | Action::Unknown(_) => {}
     }
 }
 

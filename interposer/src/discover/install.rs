@@ -2,10 +2,11 @@
 
 use super::symbols::{Contents, File, Symbol};
 use super::{loaded::Loaded, release};
+use crate::actions::Unknown;
 use crate::critical::Guarded;
 use crate::hook::{Hook, Island, Refusal};
 use crate::{actions, process, sys};
-use alloc::{string::String, vec::Vec};
+use alloc::{rc::Rc, vec::Vec};
 use gputrace_apis::{Api, Release};
 use gputrace_ring::{Fact, Library, Obstacle, Untraced};
 
@@ -37,7 +38,7 @@ pub fn hook_all(object: &Loaded, facts: &mut Vec<Fact>) -> Vec<Island> {
     }
     let mut job = Job {
         object,
-        path: sys::text(object.path().to_bytes()),
+        path: sys::text(object.path().to_bytes()).into(),
         is_static: named.is_none(),
         facts,
     };
@@ -80,7 +81,7 @@ pub fn obstacle(refusal: Refusal) -> Obstacle {
 
 struct Job<'a> {
     object: &'a Loaded,
-    path: String,
+    path: Rc<str>,
     is_static: bool,
     facts: &'a mut Vec<Fact>,
 }
@@ -92,7 +93,7 @@ impl Job<'_> {
         for batch in batches {
             let functions = batch.iter().map(|name| sys::text(name)).collect();
             self.facts.push(Fact::Untraced(Untraced {
-                library: self.path.clone(),
+                library: (*self.path).into(),
                 obstacle,
                 functions,
             }));
@@ -144,7 +145,11 @@ impl Job<'_> {
                 gputrace_tables::find(api, symbol.name, release.unwrap_or_default())
             else {
                 if process::session().filter.selects(api, &sys::text(symbol.name)) {
-                    unknown.push(symbol.name);
+                    let watch = Unknown::new(&self.path, symbol.name).and_then(|function| {
+                        let hook = Hook::unknown(api, function, library.clone());
+                        island.add(symbol.target, Hook::handler(), Some(hook))
+                    });
+                    if watch.is_some() { &mut unknown } else { &mut unpatchable }.push(symbol.name);
                 }
                 continue;
             };
@@ -162,7 +167,7 @@ impl Job<'_> {
         });
         self.facts.push(Fact::Library(Library {
             api,
-            path: self.path.clone(),
+            path: (*self.path).into(),
             release,
             hooked,
             patched_bytes,

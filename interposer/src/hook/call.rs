@@ -36,7 +36,7 @@ pub extern "C" fn enter(frame: &mut Frame) -> bool {
             None => process::count_lost_call(),
         }
     }
-    if hook.action == Action::None {
+    if matches!(hook.action, Action::None | Action::Unknown(_)) {
         return !frame.lane.is_null();
     }
     if frame.lane.is_null() && hook.api == Api::OpenCl {

@@ -17,6 +17,11 @@ pub fn with_lane<T>(work: impl FnOnce(&mut Lane) -> T) -> Option<T> {
     Some(result)
 }
 
+pub fn is_in_call() -> bool {
+    // SAFETY: this thread's lane.
+    unsafe { tls::get().lane.get().as_ref() }.is_some_and(|lane| lane.depth > 0)
+}
+
 /// The depth of the open call that stands for a launch made at `depth`: the runtime call around
 /// it, if there is one.
 fn launcher(lane: &Lane, depth: usize) -> usize {

@@ -12,13 +12,14 @@ mod thunk;
 pub mod tls;
 mod unwind;
 
-pub use context::{attach_to_launcher, current_cause, with_lane};
+pub use context::{attach_to_launcher, current_cause, is_in_call, with_lane};
 pub use island::{Island, Refusal, Target, redirect, retarget_calls};
 pub use pool::{forget_lanes, prepare};
 pub use thunk::Frame;
 pub use unwind::forget_rules;
 
-use crate::{actions::Action, process};
+use crate::actions::{Action, Unknown};
+use crate::process;
 use core::ops::Range;
 use gputrace_apis::{
     Api, FunctionId,
@@ -31,6 +32,16 @@ use quick::Quick;
 
 /// Of a stack that `--backtrace` asks for.
 const MAX_CALLERS: usize = 96;
+/// Passes all argument registers through, and records none.
+const UNSEEN: Plan = Plan {
+    words: &[],
+    reads: &[],
+    stack_words: 0,
+    uses_float_registers: true,
+    result: Returns::Nothing,
+    status: Check::None,
+    overlap: None,
+};
 
 /// All that the thunk knows about one hooked function. A quick call reads only the first line.
 #[repr(C, align(64))]
@@ -100,18 +111,14 @@ impl Hook {
         })
     }
 
-    /// For a function of CUPTI, whose first six arguments pass through unseen.
+    /// For a function of CUPTI, none of which has arguments on the stack.
     pub fn yielding_cupti() -> Hook {
-        const UNSEEN: Plan = Plan {
-            words: &[],
-            reads: &[],
-            stack_words: 0,
-            uses_float_registers: false,
-            result: Returns::Nothing,
-            status: Check::None,
-            overlap: None,
-        };
         Hook::for_action(Api::Cuda, Action::YIELDS_CUPTI, &UNSEEN, 0..0)
+    }
+
+    /// The thunk jumps to such a function, so its stack arguments stay where they are.
+    pub fn unknown(api: Api, function: Unknown, library: Range<usize>) -> Hook {
+        Hook::for_action(api, Action::Unknown(function), &UNSEEN, library)
     }
 
     fn for_action(
