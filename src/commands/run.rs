@@ -3,8 +3,8 @@
 use super::view::live::Live;
 use crate::recording::{self, Recording};
 use crate::text::{self, Align, Table, count, counted, notes, say, time};
-use gputrace_analyzer::{CallTotals, Member, TraceSet};
-use gputrace_formats::{Ending, Obstacle};
+use gputrace_analyzer::{By, CallTotals, Member, TraceSet, without_parameters};
+use gputrace_formats::{Ending, Obstacle, spans::Track};
 use gputrace_recorder::{Finished, Launch, LaunchError};
 use std::ffi::OsString;
 use std::io::{self, Write};
@@ -15,6 +15,8 @@ const OWN_FAILURE: u8 = 125;
 const CANNOT_RUN: u8 = 126;
 const NOT_FOUND: u8 = 127;
 const SUMMARY_ROWS: usize = 8;
+const DEVICE_ROWS: usize = 4;
+const KERNEL_NAME_CHARS: usize = 70;
 
 /// Record a command and its children, print a summary, and exit as the command did
 #[derive(clap::Args)]
@@ -129,7 +131,7 @@ fn sum_up(set: &TraceSet, finished: &Finished, quiet: bool) -> io::Result<()> {
             failed.unwrap_or_default(),
             time(overview.duration_ns)
         ));
-        write_top(&totals)?;
+        write_top(set, &totals)?;
     }
     for row in totals.iter().filter(|row| row.unfinished > 0) {
         say(format_args!("{} to {} never returned", counted(row.unfinished, "call"), row.name));
@@ -145,7 +147,7 @@ fn sum_up(set: &TraceSet, finished: &Finished, quiet: bool) -> io::Result<()> {
     Ok(())
 }
 
-fn write_top(totals: &[CallTotals]) -> io::Result<()> {
+fn write_top(set: &TraceSet, totals: &[CallTotals]) -> io::Result<()> {
     let mut table = Table::new(&[
         ("total", Align::Right),
         ("calls", Align::Right),
@@ -165,5 +167,21 @@ fn write_top(totals: &[CallTotals]) -> io::Result<()> {
     // In one write, so that the ranks of a job do not interleave their lines.
     let mut lines = Vec::new();
     table.write(&mut lines)?;
+    if set.blocks(Track::Device).next().is_some() {
+        device_table(set).write(&mut lines)?;
+    }
     io::stderr().write_all(&lines)
+}
+
+fn device_table(set: &TraceSet) -> Table {
+    let [total, times, max] = ["total", "count", "max"].map(|title| (title, Align::Right));
+    let mut table = Table::new(&[total, times, max, ("on the device", Align::Left)]);
+    for (name, work) in set.everything().groups(Track::Device, By::Name).iter().take(DEVICE_ROWS) {
+        let (name, latency) = (name.to_string(), work.latencies.distribution());
+        let name = without_parameters(&name);
+        let cut = name.char_indices().nth(KERNEL_NAME_CHARS);
+        let name = cut.map_or(name.to_owned(), |(at, _)| format!("{}...", &name[..at]));
+        table.row([time(latency.total_ns), count(work.count), time(latency.max_ns), name]);
+    }
+    table
 }

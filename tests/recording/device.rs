@@ -21,6 +21,7 @@ fn device_times_are_the_events_own_and_follow_their_calls() {
     let own: Vec<u64> =
         serde_json::from_str(run.outcome.stdout.strip_prefix("durations=").unwrap()).unwrap();
 
+    crate::assert_says(&run.outcome.stderr, "on the device");
     let mut work = track(&run.trace, "device");
     work.sort_by_key(|one| number(one, "call_start_ns"));
     assert_eq!(work.iter().map(|one| number(one, "duration_ns")).collect::<Vec<_>>(), own);

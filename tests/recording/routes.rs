@@ -189,6 +189,6 @@ fn awkward_entries_are_hooked_or_reported() {
     let reported: Vec<_> = report.untraced.iter().map(|part| &part.functions).collect();
     assert_eq!(reported, [&json!([idle, unknown[0]]), &json!(unpatchable), &json!(unknown)]);
     assert_says(&traced.outcome.stderr, unknown[0]);
-assert!(!traced.outcome.stderr.contains(idle));
-assert_says(&traced.trace.read("report", &[]), idle);
+    assert!(!traced.outcome.stderr.contains(idle));
+    assert_says(&traced.trace.read("report", &[]), idle);
 }
