@@ -1,10 +1,9 @@
 //! Whether a process's trace holds what a rule needs.
 
 use super::Needs;
-use crate::Member;
+use super::replay::Job;
 use gputrace_apis::Api;
-use gputrace_formats::spans::Track;
-use gputrace_formats::{Ending, Fact, Obstacle, Problem, ProcessId};
+use gputrace_formats::{Ending, Fact, Obstacle, Problem};
 
 pub struct Coverage {
     history: Option<&'static str>,
@@ -19,10 +18,11 @@ fn first(reasons: &[(bool, &'static str)]) -> Option<&'static str> {
 
 impl Coverage {
     /// To be called once the process's calls have been read, which is when damage shows.
-    pub fn of(member: &Member, id: ProcessId, uses_cuda: bool, is_cut_short: bool) -> Coverage {
+    pub fn of(job: &Job, uses_cuda: bool, is_cut_short: bool) -> Coverage {
+        let (_, member) = job.member;
         let trace = &member.trace;
         let filter = trace.run.as_ref().map(|run| run.filter.clone()).unwrap_or_default();
-        let process = trace.processes.get(&id);
+        let process = trace.processes.get(&job.process);
         let loss = process.map(|process| process.loss).unwrap_or_default();
         let hides_calls = |fact: &Fact| {
             use Obstacle::*;
@@ -33,7 +33,6 @@ impl Coverage {
             && ![Api::Cudart, Api::Cuda, Api::Npp].iter().all(|api| filter.apis.contains(api));
         let is_damaged =
             member.problems().iter().any(|problem| matches!(problem, Problem::Damaged { .. }));
-        let is_timed = |chunk: &gputrace_formats::Chunk| chunk.summary.track == Track::Device;
         Coverage {
             history: first(&[
                 (is_damaged || trace.run.is_none(), "parts of the trace are damaged"),
@@ -59,10 +58,7 @@ impl Coverage {
                 "the program was ended by a signal",
             )]),
             device_times: first(&[
-                (
-                    !filter.device && !trace.chunks.iter().any(is_timed),
-                    "it was recorded without --device",
-                ),
+                (!filter.device && job.device_work.is_empty(), "it was recorded without --device"),
                 (loss.device_work > 0, "device times were lost"),
             ]),
         }

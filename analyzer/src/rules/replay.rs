@@ -83,7 +83,7 @@ impl<'a> Job<'a> {
             || walked.is_err()
             || utilization::check(&self.device_work, state.first_work, &is_over, &mut found)
                 .is_err();
-        let coverage = Coverage::of(member, self.process, uses_cuda, is_cut_short);
+        let coverage = Coverage::of(&self, uses_cuda, is_cut_short);
         found.has_whole_run = coverage.lacks(Needs::WholeRun).is_none();
         for checker in &mut checkers {
             checker.finish(&state, &origins, &mut found);
