@@ -285,7 +285,8 @@ fn probing_and_trying_again_are_no_failures() {
 
 #[test]
 fn a_rule_that_lacks_its_history_is_silent_and_listed() {
-    let spoilers: [(&str, fn(&mut Script)); 5] = [
+    type Spoiler = fn(&mut Script);
+    let spoilers: [(&str, Spoiler); 5] = [
         ("a filter left calls out", |script| {
             script.run.filter.exclude = vec!["cudaMalloc*".into()]
         }),

@@ -2,7 +2,6 @@
 
 use super::checker::Note;
 use super::prelude::*;
-use super::rule::Severity;
 
 pub static NPP_NULL_POINTER: Rule = Rule {
     name: "npp-null-pointer",
@@ -51,8 +50,10 @@ pub static NPP_STEP: Rule = Rule {
 #[derive(Default)]
 pub struct NppArguments;
 
-/// `describe` is slow, and needed once.
-fn problems(call: &Shape, report: &mut dyn FnMut(&'static Rule, Severity, &dyn Fn() -> String)) {
+fn problems(call: &Call, found: &mut Found) {
+    let mut report = |rule, severity, describe: &dyn Fn() -> String| {
+        found.report_as(rule, severity, call.mark, || with_status(call, describe()));
+    };
     let Effect::Npp(npp) = call.effect() else {
         return;
     };
@@ -99,9 +100,7 @@ impl Checker for NppArguments {
     }
 
     fn see(&mut self, call: &Call, _: &State, found: &mut Found) {
-        problems(call, &mut |rule, severity, describe| {
-            found.report_as(rule, severity, call.mark, || with_status(call, describe()));
-        });
+        problems(call, found);
     }
 }
 
