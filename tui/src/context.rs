@@ -5,6 +5,7 @@ use crate::study::Known;
 use crate::task::Workers;
 use crate::traces::Traces;
 use gputrace_analyzer::browse::{Browser, Life, Place, Spot};
+use gputrace_formats::spans::Track;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use std::sync::Arc;
@@ -25,11 +26,13 @@ pub enum Tab {
     Output,
 }
 
+/// Keys and what they do, the most useful first.
+pub type Hints = &'static [(&'static str, &'static str)];
+
 pub trait Screen {
     fn draw(&mut self, cx: &Context, area: Rect, buffer: &mut Buffer);
     fn handle(&mut self, cx: &Context, input: Input) -> Effect;
-    /// Keys and what they do, the most useful first.
-    fn hints(&self) -> &'static [(&'static str, &'static str)];
+    fn hints(&self) -> Hints;
 
     /// Whether letters are text to it, rather than commands.
     fn is_typing(&self) -> bool {
@@ -62,7 +65,8 @@ pub enum Effect {
     Seek(Search),
     Finding(usize),
     IdleGap(usize),
-    Moment(u64),
+    /// The moment at which a process held the most memory.
+    PeakMemory,
 }
 
 impl Effect {
@@ -79,15 +83,16 @@ impl Effect {
         Effect::seek(move |browser| {
             let from = place(browser, spot)?;
             let linked = browser.cause(from).or_else(|| browser.effect(from));
-            let is_timed = browser.set.blocks(gputrace_formats::spans::Track::Device).next();
+            let is_timed = browser.set.blocks(Track::Device).next();
             let why = is_timed.map_or(NO_DEVICE_TIMES, |_| "no device work or call goes with this");
             Ok((linked.ok_or(why)?, Show::Closely))
         })
     }
 }
 
+pub const DAMAGED: &str = "that part of the trace is damaged";
 pub const NO_DEVICE_TIMES: &str = "no device times: record with `gputrace run --device`";
 
 pub fn place(browser: &Browser, spot: Spot) -> Result<Place, &'static str> {
-    browser.place(spot).ok_or("that part of the trace is damaged")
+    browser.place(spot).ok_or(DAMAGED)
 }

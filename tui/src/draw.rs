@@ -1,6 +1,8 @@
 //! Small things that every screen draws. A traced program's words go through [`text`].
 
 use crate::theme::{FAINT, HEADING, STRONG};
+use gputrace_analyzer::without_parameters;
+use gputrace_formats::spans::Track;
 use gputrace_text::plain;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -28,6 +30,20 @@ pub fn cut(words: &str, width: usize) -> String {
         used < width
     };
     words.chars().take_while(fits).chain((width > 0).then_some('…')).collect()
+}
+
+/// `fill<Half>` of `void at::native::(anonymous namespace)::fill<c10::Half>(int)`.
+pub fn brief(function: &str) -> String {
+    let is_name = |letter: char| letter.is_alphanumeric() || letter == '_';
+    let parts = without_parameters(function).split_inclusive("::");
+    let unqualified = parts.map(|part| match part.strip_suffix("::") {
+        Some(scope) if scope.ends_with(['>', ')']) => {
+            scope.strip_suffix("(anonymous namespace)").unwrap_or(part)
+        }
+        Some(scope) => scope.trim_end_matches(is_name),
+        None => part,
+    });
+    unqualified.collect()
 }
 
 /// Exactly `width` columns.
@@ -64,14 +80,30 @@ pub fn put_right(buffer: &mut Buffer, area: Rect, line: &Line) {
     put(buffer, Rect { x: area.right() - width, width, ..area }, line);
 }
 
+/// One after another on a line. Returns where each is, for the mouse.
+pub fn put_each(
+    buffer: &mut Buffer,
+    mut line: Rect,
+    parts: impl Iterator<Item = Row>,
+) -> Vec<Rect> {
+    let place = |part: Row| {
+        let area = Rect { width: part.width().min(line.width.into()) as u16, ..line };
+        put(buffer, area, &part);
+        (line.x, line.width) = (area.right(), line.width - area.width);
+        area
+    };
+    parts.map(place).collect()
+}
+
 pub fn put_all(buffer: &mut Buffer, area: Rect, lines: &[Row]) {
     area.rows().zip(lines).for_each(|(row, line)| put(buffer, row, line));
 }
 
 /// A title, and a rule to the right edge.
 pub fn heading(title: &str, remark: &str, width: u16) -> Row {
-    let gap = if remark.is_empty() { "" } else { " " };
-    let title = cut(title, usize::from(width).saturating_sub(remark.width() + 4).max(12));
+    let gap = if remark.is_empty() { "" } else { "  " };
+    let title =
+        cut(title, usize::from(width).saturating_sub(remark.width() + 4).max((width / 2).into()));
     let mut line = Line::from(vec![text(title, HEADING), text(format!("{gap}{remark} "), FAINT)]);
     line.push_span(text("─".repeat(usize::from(width).saturating_sub(line.width())), FAINT));
     line
@@ -83,10 +115,15 @@ pub fn pane(buffer: &mut Buffer, area: Rect, title: &str, remark: &str) -> Rect 
     below(area, 1)
 }
 
+/// What to call a span where there is little room. A range's name is the user's own, and stays.
+pub fn title(track: Track, name: &str) -> String {
+    if track == Track::Ranges { name.into() } else { brief(name) }
+}
+
 /// Anything above zero shows.
-pub fn bar(share: f64, width: usize, style: Style) -> [Span<'static>; 2] {
+pub fn bar(share: f64, width: usize, style: Style, rest: &str) -> [Span<'static>; 2] {
     let full = ((share * width as f64).round() as usize).clamp((share > 0.0).into(), width.max(1));
-    [text("━".repeat(full), style), text(" ".repeat(width.saturating_sub(full)), FAINT)]
+    [text("━".repeat(full), style), text(rest.repeat(width.saturating_sub(full)), FAINT)]
 }
 
 /// The cell at `level` from the bottom, in a column `height` cells tall that is `share` full.

@@ -1,6 +1,6 @@
 //! Every key, those of the open screen first.
 
-use crate::context::Tab;
+use crate::context::{Hints, Tab};
 use crate::draw::{Row, heading, padded, text, wrapped};
 use crate::input::Input;
 use crate::list::Scroll;
@@ -8,7 +8,7 @@ use crate::theme::{PLAIN, STRONG};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
-type Section = (Option<Tab>, &'static str, &'static [(&'static str, &'static str)]);
+type Section = (Option<Tab>, &'static str, Hints);
 
 const SECTIONS: [Section; 5] = [
     (
@@ -21,6 +21,7 @@ const SECTIONS: [Section; 5] = [
             ("esc", "cancel, clear, or go back"),
             ("s", "the slowest call"),
             ("i", "the device's longest idle gap, then the next longest"),
+            ("m", "the peak of memory"),
             ("/ f", "search or filter the calls"),
             ("J K", "scroll the lower pane"),
             ("q", "quit"),
@@ -74,6 +75,8 @@ const SECTIONS: [Section; 5] = [
 pub struct Help(Scroll);
 
 impl Help {
+    pub const HINTS: Hints = &[("↑↓", "scroll"), ("any other key", "closes this")];
+
     pub fn draw(&mut self, tab: Tab, area: Rect, buffer: &mut Buffer) {
         let (mut sections, mut lines) = (SECTIONS, Vec::new());
         sections.sort_by_key(|(of, ..)| *of != Some(tab));

@@ -4,6 +4,7 @@
 //! the last answer until the next one comes.
 #![forbid(unsafe_code)]
 
+mod bars;
 mod context;
 mod draw;
 mod help;

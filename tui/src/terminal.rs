@@ -23,6 +23,9 @@ use termina::PlatformTerminal;
 /// The other screen, no cursor, no wrapping, and reports of clicks and drags.
 const ENTER: &[u8] = b"\x1b[?1049h\x1b[?25l\x1b[?7l\x1b[?1002h\x1b[?1006h";
 const LEAVE: &[u8] = b"\x1b[0m\x1b[?1006l\x1b[?1002l\x1b[?7h\x1b[?25h\x1b[?1049l";
+/// A terminal that knows these shows a frame all at once.
+const BEGIN_FRAME: &[u8] = b"\x1b[?2026h";
+const END_FRAME: &[u8] = b"\x1b[?2026l";
 const CAUGHT: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGCONT, SIGWINCH];
 const PATIENCE: Duration = Duration::from_millis(6);
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
@@ -135,7 +138,9 @@ impl Terminal {
         }
         let changes = self.shown.diff(&frame);
         if !changes.is_empty() {
+            self.backend.write_all(BEGIN_FRAME)?;
             self.backend.draw(changes.into_iter())?;
+            self.backend.write_all(END_FRAME)?;
             Backend::flush(&mut self.backend)?;
         }
         self.shown = frame;

@@ -17,6 +17,7 @@ pub const FAINT: Style = ink(GREY);
 pub const ACCENT: Style = ink(33);
 pub const HEADING: Style = ACCENT.add_modifier(Modifier::BOLD);
 pub const GOOD: Style = ink(35);
+pub const MEMORY: Style = ink(66);
 pub const WARNING: Style = ink(172);
 pub const BAD: Style = ink(197).add_modifier(Modifier::BOLD);
 pub const CHOSEN: Style = ink(231).bg(Color::Indexed(CHOICE)).add_modifier(Modifier::BOLD);

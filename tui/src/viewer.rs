@@ -1,26 +1,24 @@
 //! The screens under one row of tabs, and the jumps between them. It needs no terminal.
 
-use crate::context::{Context, Effect, NO_DEVICE_TIMES, Screen, Search, Show, Tab, place};
-use crate::draw::{below, percent, put, put_right, row_of, share, text};
+use crate::bars;
+use crate::context::{Context, DAMAGED, Effect, NO_DEVICE_TIMES, Screen, Search, Show, Tab, place};
+use crate::draw::{below, put, row_of, text};
 use crate::help::Help;
 use crate::input::Input;
 use crate::screens::{Calls, Findings, Output, Overview, Tables, Timeline};
 use crate::study::{Gap, News, Study};
 use crate::task::{Errand, Workers};
-use crate::theme::{CHOSEN, FAINT, GOOD, HEADING, Look, PLAIN, WARNING};
+use crate::theme::{Look, WARNING};
 use crate::traces::Traces;
 use gputrace_analyzer::browse::Place;
-use gputrace_analyzer::{Lane, LaneKind, Progress, TraceSet, rules};
+use gputrace_analyzer::{Lane, LaneKind, TraceSet, rules};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
-use ratatui::text::Line;
 use std::fs::File;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 const SMALLEST: (u16, u16) = (40, 10);
-/// Work that takes less is not worth telling of.
-const NOTICEABLE: Duration = Duration::from_millis(100);
 const TABS: [(Tab, &str); 6] = [
     (Tab::Overview, "Overview"),
     (Tab::Timeline, "Timeline"),
@@ -51,7 +49,7 @@ pub struct Viewer {
     tab: Tab,
     /// Where the last jump came from.
     origin: Option<Tab>,
-    tab_areas: Vec<(Rect, Tab)>,
+    tab_areas: Vec<Rect>,
     seeking: Option<Errand<Result<Arrival, String>>>,
     /// A jump that was asked for before its target was known.
     deferred: Option<usize>,
@@ -140,7 +138,7 @@ impl Viewer {
                 tabs.get(digit as usize - '1' as usize).map(|(tab, _)| *tab)
             }
             (Effect::Unused, Input::Click(at)) => {
-                self.tab_areas.iter().find(|(area, _)| area.contains(at)).map(|(_, tab)| *tab)
+                self.tab_areas.iter().position(|area| area.contains(at)).map(|index| tabs[index].0)
             }
             (Effect::Unused, Input::Char(letter)) => {
                 let effect = self.shortcut(letter);
@@ -162,6 +160,7 @@ impl Viewer {
         match letter {
             '?' => self.help = Some(Help::default()),
             'i' => return Effect::IdleGap(self.timeline.gap().map_or(0, |shown| shown + 1)),
+            'm' => return Effect::PeakMemory,
             's' => {
                 let slowest = self.cx.known.figures.slowest();
                 return slowest.map_or(Effect::Done, |slowest| slowest.show_slowest(Show::Details));
@@ -190,8 +189,10 @@ impl Viewer {
                 self.findings.choose(index);
                 self.jump(Tab::Findings);
             }
-            Effect::Moment(at_ns) => {
-                self.timeline.go_to(at_ns);
+            Effect::PeakMemory => {
+                if let Some((process, levels)) = self.cx.known.peak_memory() {
+                    self.timeline.go_to(&self.cx, *process, levels.peak_at_ns);
+                }
                 self.jump(Tab::Timeline);
             }
             Effect::IdleGap(rank) => {
@@ -213,7 +214,7 @@ impl Viewer {
     fn seek(&mut self, search: Search, gap: Option<(usize, Gap)>) {
         self.seeking = Some(Errand::start(&self.cx, "searching", |browser, _| {
             let (place, show) = search(browser)?;
-            let lane = browser.read(place, Lane::of).ok_or("that part of the trace is damaged")?;
+            let lane = browser.read(place, Lane::of).ok_or(DAMAGED)?;
             Ok(Arrival { place, lane, show, gap })
         }));
     }
@@ -285,63 +286,13 @@ impl Viewer {
                 screen.draw(cx, body, buffer);
             }
         }
-        self.draw_tabs(row_of(area, 0), buffer);
-        self.draw_hints(below(area, area.height - 1).inner(Margin::new(1, 0)), buffer);
-    }
-
-    fn draw_tabs(&mut self, area: Rect, buffer: &mut Buffer) {
-        let mut line = Line::default();
-        self.tab_areas.clear();
-        for (number, (tab, title)) in (1..).zip(self.tabs()) {
-            let (x, is_open) = (line.width() as u16, *tab == self.tab);
-            let title = if is_open || area.width >= 70 { title } else { &title[..2] };
-            line.push_span(text(format!(" {number} "), if is_open { CHOSEN } else { HEADING }));
-            line.push_span(text(format!("{title} "), if is_open { CHOSEN } else { PLAIN }));
-            self.tab_areas.push((Rect { x, width: line.width() as u16 - x, ..area }, *tab));
-        }
-        put(buffer, area, &line);
-        let path = self.cx.traces.set().members.first().and_then(|member| member.path.file_name());
-        let status = match &self.cx.known.pass {
-            _ if self.cx.traces.is_growing() => text("● recording ", GOOD),
-            Some((title, progress)) => text(format!("{title} {} ", done(progress)), FAINT),
-            None => text(format!("{} ", path.unwrap_or_default().display()), FAINT),
-        };
-        if line.width() + status.width() <= area.width.into() {
-            put_right(buffer, area, &status.into());
-        }
-    }
-
-    fn draw_hints(&mut self, area: Rect, buffer: &mut Buffer) {
-        let jobs = self.cx.workers.running();
-        let mut slow = jobs.iter().filter(|job| {
-            job.began.elapsed() > NOTICEABLE
-                && !job.progress.is_cancelled()
-                && !job.title.is_empty()
-        });
-        let working =
-            slow.next().map(|job| format!("{} {}; esc cancels", job.title, done(&job.progress)));
-        if let Some(notice) = self.notice.clone().or(working) {
-            return put(buffer, area, &text(notice, WARNING).into());
+        self.tab_areas = bars::draw_tabs(&self.cx, self.tabs(), self.tab, row_of(area, 0), buffer);
+        let bottom = below(area, area.height - 1).inner(Margin::new(1, 0));
+        if let Some(notice) = self.notice.clone().or_else(|| bars::slow_work(&self.cx)) {
+            return put(buffer, bottom, &text(notice, WARNING).into());
         }
         let (has_help, (screen, _)) = (self.help.is_some(), self.screen());
-        let (hints, last): (&[_], &[_]) = match screen.hints() {
-            _ if has_help => (&[("↑↓", "scroll"), ("any other key", "closes this")], &[]),
-            hints if screen.is_typing() => (hints, &[]),
-            hints => (hints, &[("?", "help"), ("q", "quit")]),
-        };
-        let pair =
-            |(keys, what): &(&str, &str)| [text(keys, HEADING), text(format!(" {what}  "), FAINT)];
-        let last: Line = last.iter().flat_map(pair).collect();
-        let mut room = usize::from(area.width + 2).saturating_sub(last.width());
-        let fits = |pair: &[ratatui::text::Span; 2]| {
-            room.checked_sub(pair[0].width() + pair[1].width()).map(|left| room = left).is_some()
-        };
-        let line: Line = hints.iter().map(pair).take_while(fits).flatten().chain(last).collect();
-        buffer.set_line(area.x, area.y, &line, area.width);
+        let hints = if has_help { Help::HINTS } else { screen.hints() };
+        bars::draw_hints(hints, !has_help && !screen.is_typing(), bottom, buffer);
     }
-}
-
-fn done(progress: &Progress) -> String {
-    let (done, total) = progress.position();
-    percent((100.0 * share(done as u64, total as u64)).floor().min(100.0) / 100.0).replace(".0", "")
 }

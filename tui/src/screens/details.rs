@@ -2,13 +2,13 @@
 
 use super::{WIDE, halves};
 use crate::context::Context;
-use crate::draw::{Row, heading, moment, padded, put, row_of, text, wrapped};
+use crate::draw::{Row, below, heading, moment, padded, put, row_of, text, title, wrapped};
 use crate::list::Scroll;
 use crate::study::Found;
 use crate::task::Task;
 use crate::theme::{ACCENT, BAD, FAINT, PLAIN, STRONG};
 use gputrace_analyzer::browse::{Browser, Mention, Place, Spot};
-use gputrace_analyzer::{Block, Filter, without_parameters};
+use gputrace_analyzer::{Block, Filter};
 use gputrace_apis::{Api, Value};
 use gputrace_formats::spans::{Outcome, Template, Track};
 use gputrace_text::source::Sources;
@@ -17,11 +17,15 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Style;
 
+type Field = (String, String, Style);
+
 #[derive(Default)]
 pub struct Described {
     title: String,
     remark: String,
-    fields: Vec<(String, String, Style)>,
+    fields: Vec<Field>,
+    /// After the kernel's arguments, which a name of many lines would push out of view.
+    last: Vec<Field>,
     site: Option<String>,
     source: Vec<Row>,
     pub mentions: Vec<Mention>,
@@ -54,7 +58,7 @@ pub fn ending(block: Block, call: &Template, result: &Value) -> Option<(String, 
 fn describe(block: Block, span: &Template, place: Place) -> Described {
     let (name, thread) = (block.name(span), block.task(Some(span.key.tid)));
     let mut it = Described {
-        title: without_parameters(&name).into(),
+        title: title(block.track(), &name),
         remark: format!(
             "{} at {} s · {thread}",
             time(place.duration_ns),
@@ -81,16 +85,16 @@ fn describe(block: Block, span: &Template, place: Place) -> Described {
         it.has_set_arguments = call.api == Some(Api::OpenCl) && call.kernel.is_some();
         it.mentions = block.mentions(span);
     }
-    if let Some(kernel) = block.kernel(span) {
-        field("launches", kernel.name.clone(), ACCENT);
-        let resources: Vec<_> =
-            kernel.attributes.iter().map(|(name, n)| format!("{name}={n}")).collect();
-        (!resources.is_empty()).then(|| field("resources", resources.join(", "), FAINT));
-    }
     if block.track() == Track::Calls {
         for (index, argument) in block.member.kernel_arguments(span).iter().enumerate() {
             field(&format!("argument {index}"), argument.to_string(), PLAIN);
         }
+    }
+    if let Some(kernel) = block.kernel(span) {
+        let resources = kernel.attributes.iter().map(|(name, value)| format!("{name}={value}"));
+        let resources = resources.collect::<Vec<_>>().join(", ");
+        it.last.push(("kernel".into(), kernel.name.clone(), ACCENT));
+        it.last.extend((!resources.is_empty()).then(|| ("resources".into(), resources, FAINT)));
     }
     let (location, stack) = (block.location(span), block.stack(span));
     it.site = location.map(|location| location.to_string());
@@ -151,13 +155,13 @@ impl Details {
         }
         let set = self.set_arguments.answer_to(&spot).into_iter().flatten();
         let set = set.map(|(name, value)| (name.clone(), value.to_string(), PLAIN));
-        let fields: Vec<_> = it.fields.iter().cloned().chain(set).collect();
+        let fields: Vec<_> = it.fields.iter().cloned().chain(set).chain(it.last.clone()).collect();
 
         put(buffer, row_of(area, 0), &heading(&it.title, &it.remark, area.width));
-        let body = crate::draw::below(area, 1);
+        let body = below(area, 1);
         let [left, right] = if area.width >= WIDE { halves(body) } else { [body; 2] };
         let names = fields.iter().map(|(name, ..)| name.len() + 2).max().unwrap_or(0).min(26);
-        let field = |(name, value, style): &(String, String, Style)| {
+        let field = |(name, value, style): &Field| {
             wrapped(text(padded(name, names - 1) + " ", FAINT), value, *style, left.width)
         };
         let fields: Vec<_> = fields.iter().flat_map(field).collect();

@@ -1,11 +1,11 @@
 //! What `check` finds, with the explanation beside the source.
 
-use super::{WIDE, halves, split_off};
-use crate::context::{Context, Effect, Screen, Show};
-use crate::draw::{Row, below, heading, padded, pane, put_all, text, wrapped};
+use super::{TALL, WIDE, halves, split_off};
+use crate::context::{Context, Effect, Hints, Screen, Show};
+use crate::draw::{Row, below, heading, padded, pane, put, put_all, text, wrapped};
 use crate::input::Input;
 use crate::list::{List, Scroll, Touch};
-use crate::study::Found;
+use crate::study::{self, Found};
 use crate::theme::{self, BAD, FAINT, GOOD, PLAIN, STRONG};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -22,6 +22,10 @@ pub fn row(found: &Found, name_width: usize) -> Row {
         text(format!("{:name_width$}  ", found.rule.name), STRONG),
         text(&found.message, PLAIN),
     ])
+}
+
+pub fn title(findings: &study::Findings, width: u16) -> Row {
+    heading("Findings", findings.totals.replace("no findings", "none").as_str(), width)
 }
 
 fn source(found: &Found, width: u16) -> Vec<Row> {
@@ -44,7 +48,7 @@ fn explanation(found: &Found, width: u16) -> [Vec<Row>; 2] {
         why.push(Row::default());
         let labels = [label].into_iter().chain(std::iter::repeat("       "));
         let lines = labels.zip(code.lines());
-        why.extend(lines.map(|(label, line)| vec![text(label, style), text(line, FAINT)].into()));
+        why.extend(lines.flat_map(|(label, line)| wrapped(text(label, style), line, FAINT, width)));
     }
     [what, why]
 }
@@ -57,12 +61,13 @@ impl Findings {
 
 impl Screen for Findings {
     fn draw(&mut self, cx: &Context, area: Rect, buffer: &mut Buffer) {
-        let area = below(area, u16::from(area.height >= 30));
+        let area = below(area, u16::from(area.height >= TALL));
         let Some(findings) = &cx.known.findings else {
             pane(buffer, area, "Findings", "checking…");
             return;
         };
-        let (all, area) = (&findings.all, pane(buffer, area, "Findings", &findings.totals));
+        put(buffer, area, &title(findings, area.width));
+        let (all, area) = (&findings.all, below(area, 1));
         let notes = findings.notes.iter();
         let notes: Vec<_> =
             notes.flat_map(|it| wrapped("".into(), it, FAINT, area.width)).collect();
@@ -73,7 +78,8 @@ impl Screen for Findings {
             (Rect { height: listed.min(area.height), ..area }, below(area, listed + 1));
         self.list.draw(buffer, list, all.len(), |index| row(&all[index], name_width));
         let Some(found) = all.get(self.list.chosen) else {
-            return put_all(buffer, below(area, 1), &notes);
+            let clean = text("No rule found any misuse in this trace.", GOOD).into();
+            return put_all(buffer, below(area, 1), &[vec![clean], notes].concat());
         };
         put_all(buffer, footer, &notes);
         if area.width >= WIDE {
@@ -105,7 +111,7 @@ impl Screen for Findings {
         }
     }
 
-    fn hints(&self) -> &'static [(&'static str, &'static str)] {
+    fn hints(&self) -> Hints {
         &[("↑↓", "choose"), ("enter", "timeline"), ("c", "the call"), ("JK", "scroll")]
     }
 }

@@ -1,7 +1,7 @@
 //! How one subject's durations are spread, on a logarithmic axis.
 
 use super::split_off;
-use crate::draw::{column_cell, put, share, text};
+use crate::draw::{column_cell, put, put_right, share, text};
 use crate::study::Subject;
 use crate::theme::{self, FAINT, STRONG};
 use gputrace_text::{count, time};
@@ -10,16 +10,16 @@ use ratatui::layout::Rect;
 
 /// Finer than a subject's own bins would leave gaps that mean nothing.
 const BARS_PER_DOUBLING: f64 = 4.0;
-const MARGIN: u16 = 12;
 
 pub fn draw(subject: &Subject, area: Rect, buffer: &mut Buffer) {
     let Some(&(least_ns, _)) = subject.histogram.first() else {
         let why = if subject.p50_ns.is_some() { "None of them returned." } else { "measuring…" };
         return put(buffer, area, &text(why, FAINT).into());
     };
-    let margin = Rect { width: MARGIN - 1, ..area };
+    let indent = count(subject.count).len() as u16 + 1;
+    let margin = Rect { width: indent - 1, ..area };
     let [plot, axis] =
-        split_off(Rect { x: area.x + MARGIN, width: area.width - MARGIN, ..area }, 1);
+        split_off(Rect { x: area.x + indent, width: area.width - indent, ..area }, 1);
     let log = |ns: u64| (ns.max(1) as f64).log2();
     let doublings = (log(subject.max_ns) - log(least_ns)).max(2.0);
     let wanted = (doublings * BARS_PER_DOUBLING) as u16;
@@ -35,7 +35,7 @@ pub fn draw(subject: &Subject, area: Rect, buffer: &mut Buffer) {
         let line: String = cells.flat_map(|cell| vec![cell; bar_width.into()]).collect();
         put(buffer, row, &text(line, style).into());
     }
-    crate::draw::put_right(buffer, margin, &text(count(most), FAINT).into());
+    put_right(buffer, margin, &text(count(most), FAINT).into());
 
     // In order of worth: a label that would touch an earlier one is left out.
     let labels = [("max", Some(subject.max_ns)), ("p50", subject.p50_ns), ("p99", subject.p99_ns)];

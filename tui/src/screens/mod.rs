@@ -20,6 +20,8 @@ use ratatui::layout::{Layout, Rect};
 
 /// From this width on, panes stand side by side.
 const WIDE: u16 = 100;
+/// From this height on, there is room for blank rows.
+const TALL: u16 = 26;
 
 fn halves(area: Rect) -> [Rect; 2] {
     Layout::horizontal([ratatui::layout::Constraint::Fill(1); 2]).spacing(3).areas(area)

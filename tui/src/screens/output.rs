@@ -1,6 +1,6 @@
 //! The end of what a running program has printed. All of it is printed again after the viewer.
 
-use crate::context::{Context, Effect, Screen};
+use crate::context::{Context, Effect, Hints, Screen};
 use crate::draw::{Row, pane, put_all, wrapped};
 use crate::input::Input;
 use crate::theme::PLAIN;
@@ -65,7 +65,7 @@ impl Screen for Output {
         Effect::Done
     }
 
-    fn hints(&self) -> &'static [(&'static str, &'static str)] {
+    fn hints(&self) -> Hints {
         &[("↑↓", "scroll"), ("G", "follow"), ("ctrl-c", "interrupt the program")]
     }
 }

@@ -1,7 +1,7 @@
 //! The first screen: what ran, where its time went, and the places worth a look.
 
-use super::{WIDE, halves};
-use crate::context::{Context, Effect, NO_DEVICE_TIMES, Screen, Show};
+use super::{TALL, WIDE, halves};
+use crate::context::{Context, Effect, Hints, NO_DEVICE_TIMES, Screen, Show};
 use crate::draw::{Row, bar, heading, moment, padded, percent, put, row_of, share, text, wrapped};
 use crate::input::Input;
 use crate::study::{Figures, Kind, Known};
@@ -17,7 +17,7 @@ const LOADS_SHOWN: usize = 4;
 enum Link {
     Slowest,
     IdleGap,
-    Moment(u64),
+    PeakMemory,
     Subject(Kind, usize),
     Finding(usize),
 }
@@ -57,6 +57,8 @@ fn about(cx: &Context, width: u16) -> Items {
     let facts = [
         Some(text(length, PLAIN)),
         failed,
+        (figures.unfinished > 0)
+            .then(|| text(format!("{} never returned", count(figures.unfinished)), BAD)),
         processes.map(|processes| text(processes, PLAIN)),
         ending.map(|ending| text(ending, WARNING)),
         Some(wholeness),
@@ -89,15 +91,9 @@ fn leads(known: &Known, width: u16) -> Items {
         None => (if figures.is_measured { "none" } else { "…" }.into(), String::new()),
     };
     lead("i", "longest idle gap", idle, &what, Some(Link::IdleGap));
-    if let Some(peak) = known.memory.values().max_by_key(|levels| levels.peak_bytes) {
+    if let Some((_, peak)) = known.peak_memory() {
         let when = format!("at {} s", moment(peak.peak_at_ns, 1_000_000));
-        lead(
-            " ",
-            "peak memory",
-            bytes(peak.peak_bytes),
-            &when,
-            Some(Link::Moment(peak.peak_at_ns)),
-        );
+        lead("m", "peak memory", bytes(peak.peak_bytes), &when, Some(Link::PeakMemory));
     }
     items
 }
@@ -109,7 +105,7 @@ fn loads(figures: &Figures, width: u16, shown: usize) -> Items {
         both.iter().flat_map(|(all, style)| all.iter().take(shown).zip([*style; LOADS_SHOWN]))
     {
         let mut row = Row::from(format!("{:>8} {:>5} ", time(load.busy_ns), percent(load.share)));
-        row.extend(bar(load.share, 10, style));
+        row.extend(bar(load.share, 10, style, "·"));
         row.extend([text(format!(" {:<9}", load.doing), FAINT), text(&load.name, PLAIN)]);
         rows.push(row);
     }
@@ -129,7 +125,7 @@ fn top(figures: &Figures, kind: Kind, width: u16, shown: usize) -> Items {
         all.iter().take(shown).map(|subject| count(subject.count).len()).max().unwrap_or(0);
     let rows = all.iter().take(shown).enumerate().map(|(index, subject)| {
         let mut row = Row::from(format!("{:>8} ", time(subject.total_ns)));
-        row.extend(bar(share(subject.total_ns, most_ns), 10, theme::hue(&subject.name)));
+        row.extend(bar(share(subject.total_ns, most_ns), 10, theme::hue(&subject.name), " "));
         let times = text(format!(" {:>counts$}× ", count(subject.count)), FAINT);
         row.extend([times, text(&subject.name, PLAIN)]);
         (row, Some(Link::Subject(kind, index)))
@@ -143,15 +139,16 @@ fn findings(known: &Known, width: u16, shown: usize) -> Items {
         return unlinked([heading("Findings", "checking…", width)]);
     };
     let rows = findings.all.iter().take(shown).enumerate();
+    let names = rows.clone().map(|(_, found)| found.rule.name.len()).max().unwrap_or(0);
     let rows =
-        rows.map(|(index, found)| (super::findings::row(found, 0), Some(Link::Finding(index))));
-    [(heading("Findings", &findings.totals, width), None)].into_iter().chain(rows).collect()
+        rows.map(|(index, found)| (super::findings::row(found, names), Some(Link::Finding(index))));
+    [(super::findings::title(findings, width), None)].into_iter().chain(rows).collect()
 }
 
 /// Bands from top to bottom, each of one column or of two.
 fn bands(cx: &Context, area: Rect) -> Vec<Vec<(Rect, Items)>> {
     let (known, figures) = (&cx.known, &cx.known.figures);
-    let (is_wide, is_tall) = (area.width >= WIDE, area.height >= 30);
+    let (is_wide, is_tall) = (area.width >= WIDE, area.height >= TALL);
     let [left, right] = if is_wide { halves(area) } else { [area; 2] };
     let notes = figures.notes.iter().filter(|note| !note.ends_with("still being recorded"));
     let notes = |incomplete: bool| {
@@ -163,7 +160,7 @@ fn bands(cx: &Context, area: Rect) -> Vec<Vec<(Rect, Items)>> {
     if !figures.of_kind(Kind::Functions).is_empty() {
         let (few, several) = if is_tall { (LOADS_SHOWN, 5) } else { (1, 3) };
         let many =
-            if is_wide { usize::from(area.height).saturating_sub(24).max(5) } else { several };
+            if is_wide { usize::from(area.height).saturating_sub(20).max(5) } else { several };
         let has_kernels = !figures.of_kind(Kind::Kernels).is_empty();
         let room = if has_kernels { left } else { area };
         let pairs = [
@@ -190,7 +187,7 @@ impl Screen for Overview {
         let height =
             |band: &Vec<(Rect, Items)>| band.iter().map(|it| it.1.len()).max().unwrap_or(0);
         let needed = bands.iter().map(|band| height(band) + 1).sum::<usize>();
-        let gap = usize::from(needed <= area.height.into() || area.height >= 30);
+        let gap = usize::from(needed <= area.height.into() || area.height >= TALL);
         let (mut placed, mut y) = (Vec::new(), gap);
         for band in &bands {
             for (column, items) in band {
@@ -237,7 +234,7 @@ impl Screen for Overview {
         let figures = &cx.known.figures;
         let subject = match self.links.get(self.chosen).map(|(link, _)| *link) {
             Some(Link::IdleGap) => return Effect::IdleGap(0),
-            Some(Link::Moment(at_ns)) => return Effect::Moment(at_ns),
+            Some(Link::PeakMemory) => return Effect::PeakMemory,
             Some(Link::Finding(index)) => return Effect::Finding(index),
             Some(Link::Subject(kind, index)) => figures.of_kind(kind).get(index),
             Some(Link::Slowest) => figures.slowest(),
@@ -246,7 +243,7 @@ impl Screen for Overview {
         subject.map_or(Effect::Done, |subject| subject.show_slowest(Show::Details))
     }
 
-    fn hints(&self) -> &'static [(&'static str, &'static str)] {
+    fn hints(&self) -> Hints {
         &[("↑↓", "choose"), ("enter", "open"), ("tab", "next screen"), ("/", "search")]
     }
 }

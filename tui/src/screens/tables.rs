@@ -1,12 +1,12 @@
 //! Functions, kernels and ranges in a sortable table, with the chosen one's latencies below.
 
-use super::{histogram, split_off};
-use crate::context::{Context, Effect, Screen, Show};
-use crate::draw::{Row, bar, below, pane, put, row_of, share, text};
+use super::{TALL, WIDE, histogram, split_off};
+use crate::context::{Context, Effect, Hints, Screen, Show};
+use crate::draw::{Row, bar, below, pane, put, put_each, row_of, share, text};
 use crate::input::Input;
 use crate::list::{List, Touch};
 use crate::study::{Kind, Subject};
-use crate::theme::{self, BAD, CHOSEN, FAINT, HEADING, PLAIN};
+use crate::theme::{self, BAD, FAINT, HEADING, PLAIN};
 use gputrace_text::{count, time};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -63,18 +63,18 @@ impl Tables {
 
     fn draw_kinds(&mut self, cx: &Context, area: Rect, buffer: &mut Buffer) {
         let figures = &cx.known.figures;
-        let mut spans = Vec::new();
-        for (kind, title) in KINDS {
-            let title = format!(" {title} ({}) ", count(figures.of_kind(kind).len() as u64));
-            spans.push(text(title, if kind == self.kind { CHOSEN } else { PLAIN }));
-        }
-        self.kind_areas = areas(area, &spans);
+        let title = |(kind, title): (Kind, &str)| {
+            let (mark, style) = if kind == self.kind { ('▸', HEADING) } else { (' ', FAINT) };
+            text(format!("{mark} {title} ({})  ", count(figures.of_kind(kind).len() as u64)), style)
+        };
         let remark = match self.kind {
-            Kind::Kernels if figures.has_device_times => "  times on the device",
-            Kind::Kernels => "  times of their launches",
+            Kind::Kernels if figures.has_device_times => "· times on the device",
+            Kind::Kernels => "· times of the launches",
             _ => "",
         };
-        put(buffer, area, &spans.into_iter().chain([text(remark, FAINT)]).collect());
+        let parts = KINDS.map(title).into_iter().chain([text(remark, FAINT)]);
+        self.kind_areas = put_each(buffer, area, parts.map(Row::from));
+        self.kind_areas.pop();
     }
 
     fn draw_titles(&mut self, area: Rect, bar_width: usize, buffer: &mut Buffer) {
@@ -86,10 +86,8 @@ impl Tables {
             }
             false => text(format!("{title:>width$}"), FAINT),
         };
-        let spans: Vec<_> =
-            titles.chain([("name", 6 + bar_width)]).enumerate().map(title).collect();
-        self.title_areas = areas(area, &spans);
-        put(buffer, area, &spans.into());
+        let parts = titles.chain([("name", 6 + bar_width)]).enumerate().map(title);
+        self.title_areas = put_each(buffer, area, parts.map(Row::from));
     }
 
     fn sort_by(&mut self, column: usize) {
@@ -100,16 +98,6 @@ impl Tables {
     fn choose_kind(&mut self, index: usize) {
         (self.kind, self.list.chosen) = (KINDS[index % KINDS.len()].0, 0);
     }
-}
-
-fn areas(line: Rect, spans: &[ratatui::text::Span]) -> Vec<Rect> {
-    let mut x = line.x;
-    let next = |span: &ratatui::text::Span| {
-        let area = Rect { x, width: span.width() as u16, ..line };
-        x += area.width;
-        area
-    };
-    spans.iter().map(next).collect()
 }
 
 fn row(subject: &Subject, most_ns: u64, bar_width: usize) -> Row {
@@ -123,7 +111,12 @@ fn row(subject: &Subject, most_ns: u64, bar_width: usize) -> Row {
     }
     row.push_span(" ");
     if bar_width > 0 {
-        row.extend(bar(share(subject.total_ns, most_ns), bar_width, theme::hue(&subject.name)));
+        row.extend(bar(
+            share(subject.total_ns, most_ns),
+            bar_width,
+            theme::hue(&subject.name),
+            " ",
+        ));
     }
     row.push_span(text(format!(" {}", subject.name), PLAIN));
     row
@@ -131,11 +124,13 @@ fn row(subject: &Subject, most_ns: u64, bar_width: usize) -> Row {
 
 impl Screen for Tables {
     fn draw(&mut self, cx: &Context, area: Rect, buffer: &mut Buffer) {
-        let area = below(area, u16::from(area.height >= 30));
+        let area = below(area, u16::from(area.height >= TALL));
         let [table, lower] = split_off(area, (area.height / 3).clamp(4, 12));
-        let (rows, bar_width) = (self.sorted(cx), if area.width >= super::WIDE { 10 } else { 0 });
+        let (rows, bar_width) = (self.sorted(cx), if area.width >= WIDE { 10 } else { 0 });
         self.draw_kinds(cx, row_of(table, 0), buffer);
         self.draw_titles(row_of(table, 1), bar_width, buffer);
+        let table =
+            Rect { height: table.height.saturating_sub((area.height >= TALL).into()), ..table };
         let most_ns = rows.iter().map(|row| row.total_ns).max().unwrap_or(0);
         self.list.draw(buffer, below(table, 2), rows.len(), |at| row(rows[at], most_ns, bar_width));
         match rows.get(self.list.chosen) {
@@ -179,7 +174,7 @@ impl Screen for Tables {
         Effect::Done
     }
 
-    fn hints(&self) -> &'static [(&'static str, &'static str)] {
+    fn hints(&self) -> Hints {
         &[
             ("enter", "slowest"),
             ("←→", "table"),

@@ -1,11 +1,9 @@
 //! The figures of the overview and the tables, in a form that outlives the traces they are from.
 
-use crate::context::{Effect, Show};
-use crate::draw::share;
+use crate::context::{DAMAGED, Effect, Show};
+use crate::draw::{brief, share};
 use gputrace_analyzer::browse::{Place, Spot, Wanted, Way};
-use gputrace_analyzer::{
-    Block, CallTotals, Filter, Label, Query, Stats, TraceSet, show_id, without_parameters,
-};
+use gputrace_analyzer::{Block, CallTotals, Filter, Label, Query, Stats, TraceSet, show_id};
 use gputrace_formats::Ending;
 use gputrace_formats::spans::{Template, Track};
 use gputrace_text::{command_line, notes};
@@ -51,7 +49,7 @@ impl Subject {
         });
         histogram.shrink_to_fit();
         Subject {
-            name: without_parameters(name).into(),
+            name: name.into(),
             count: stats.count,
             errors: stats.errors,
             total_ns: latency.total_ns,
@@ -78,7 +76,7 @@ impl Subject {
             let test = |block: Block, call: &Template| block.name(call) == name;
             let wanted = Wanted { track: Track::Calls, filter, test };
             let found = browser.first(&wanted, Place::FIRST, Way::Forward);
-            Ok((found.ok_or("that part of the trace is damaged")?, show))
+            Ok((found.ok_or(DAMAGED)?, show))
         })
     }
 }
@@ -105,6 +103,8 @@ pub struct Figures {
     pub ending: Option<Ending>,
     pub duration_ns: u64,
     pub processes: usize,
+    /// Calls that never returned.
+    pub unfinished: u64,
     pub versions: Vec<String>,
     pub is_complete: bool,
     pub notes: Vec<String>,
@@ -126,7 +126,7 @@ impl Figures {
         let (overview, first) = (set.overview(), set.members.first().map(|member| &member.trace));
         let run = first.and_then(|trace| trace.run.as_ref());
         let versions = overview.versions.iter().map(|it| format!("{} {}", it.name, it.version));
-        let functions = set.call_totals().iter().map(Subject::summarised).collect();
+        let totals = set.call_totals();
         Figures {
             command: run.map(|run| command_line(&run.command)).unwrap_or_default(),
             ending: first.and_then(|trace| trace.ending),
@@ -137,7 +137,8 @@ impl Figures {
             notes: notes::all(set, &overview),
             why_no_calls: notes::why_no_calls(set, &overview),
             has_device_times: set.blocks(Track::Device).next().is_some(),
-            subjects: [functions, Vec::new(), Vec::new()],
+            unfinished: totals.iter().map(|function| function.unfinished).sum(),
+            subjects: [totals.iter().map(Subject::summarised).collect(), Vec::new(), Vec::new()],
             ..Figures::default()
         }
     }
@@ -149,7 +150,7 @@ impl Figures {
         figures.is_measured = true;
         figures.subjects = [
             profile.calls.iter().map(|((name, _), stats)| Subject::new(name, stats)).collect(),
-            profile.kernels.iter().map(|(name, stats)| Subject::new(name, stats)).collect(),
+            profile.kernels.iter().map(|(name, stats)| Subject::new(&brief(name), stats)).collect(),
             profile.ranges.iter().map(|range| Subject::new(&range.name, &range.own)).collect(),
         ];
         let is_crowded = figures.processes > 1;
@@ -175,7 +176,7 @@ impl Figures {
             figures.gaps.extend(used.idle_gaps.iter().map(|gap| Gap {
                 start_ns: gap.start_ns,
                 duration_ns: gap.duration_ns,
-                ended_by: without_parameters(&gap.ended_by).into(),
+                ended_by: brief(&gap.ended_by),
                 next: gap.next.into(),
             }));
         }

@@ -20,7 +20,7 @@ const LOOK_AGAIN: Duration = Duration::from_millis(300);
 /// A growing trace is read again only after a rest this many times as long as the reading took,
 /// which leaves the processors to the program that is being recorded.
 const REST: u32 = 4;
-const NICENESS: i32 = 19;
+const NICENESS: i32 = 10;
 
 pub type Memory = BTreeMap<(usize, ProcessId), Levels>;
 
@@ -33,6 +33,12 @@ pub struct Known {
     pub findings: Option<Findings>,
     /// The pass under way.
     pub pass: Option<(&'static str, Arc<Progress>)>,
+}
+
+impl Known {
+    pub fn peak_memory(&self) -> Option<(&(usize, ProcessId), &Levels)> {
+        self.memory.iter().max_by_key(|(_, levels)| levels.peak_bytes)
+    }
 }
 
 pub enum News {

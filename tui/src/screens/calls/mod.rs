@@ -6,12 +6,12 @@ mod terms;
 
 use super::details::Details;
 use super::split_off;
-use crate::context::{Context, Effect, Screen, Show};
+use crate::context::{Context, DAMAGED, Effect, Hints, Screen, Show};
 use crate::draw::{Row, below, heading, moment, padded, pane, put, row_of, text};
 use crate::input::Input;
 use crate::list::{List, Touch};
 use crate::task::Task;
-use crate::theme::{CHOSEN, FAINT, PLAIN};
+use crate::theme::{CHOSEN, FAINT, HEADING, PLAIN};
 use gputrace_analyzer::browse::{Life, Mention, Place, Way};
 use gputrace_text::bytes;
 use page::{Page, Request};
@@ -29,6 +29,8 @@ pub struct Calls {
     cursor: Place,
     /// The cursor's row on the screen.
     row: usize,
+    /// After a jump, until the cursor is moved.
+    is_centred: bool,
     area: Rect,
     page: Task<Request, Page>,
     details: Details,
@@ -47,7 +49,7 @@ impl Calls {
 
     pub fn show(&mut self, place: Place, life: Option<Life>) {
         self.scope = life.map_or(Scope::All, Scope::Life);
-        (self.anchor, self.cursor, self.row) = (place, place, usize::MAX);
+        (self.anchor, self.cursor, self.is_centred) = (place, place, true);
     }
 
     /// The page, and the cursor's index in it. `None` while the cursor is far from any.
@@ -75,12 +77,15 @@ impl Calls {
             self.anchor = place;
         }
         (self.cursor, self.row) = (place, (self.row + next).saturating_sub(index));
+        self.is_centred = false;
     }
 
-    fn title(&self, width: u16) -> Row {
+    fn title(&self, width: u16, start_width: usize) -> Row {
         match (&self.prompt, &self.scope) {
             (Some(prompt), _) => prompt.row(width),
-            (None, Scope::All) => heading("Calls", "start (s), duration, thread", width),
+            (None, Scope::All) => {
+                text(format!("{:>start_width$} duration  thread  call", "start s"), HEADING).into()
+            }
             (None, Scope::Matching(terms)) => {
                 heading(&format!("Calls that match {}", terms.typed), "esc shows all", width)
             }
@@ -94,8 +99,8 @@ impl Calls {
         }
     }
 
-    fn draw_log(&mut self, area: Rect, buffer: &mut Buffer) {
-        let (height, wanted) = (usize::from(area.height), self.row);
+    fn draw_log(&mut self, area: Rect, start_width: usize, buffer: &mut Buffer) {
+        let height = usize::from(area.height);
         let Some((page, index)) = self.position() else {
             return put(buffer, area, &text("reading…", FAINT).into());
         };
@@ -104,13 +109,10 @@ impl Calls {
                 if self.scope == Scope::All { "There are no calls." } else { "No call matches." };
             return put(buffer, area, &text(none, FAINT).into());
         }
-        let row =
-            if wanted == usize::MAX { height / 2 } else { wanted.min(height.saturating_sub(1)) };
+        let row = if self.is_centred { height / 2 } else { self.row.min(height.saturating_sub(1)) };
         let top = index.saturating_sub(row).min(page.calls.len().saturating_sub(height));
-        let last_ns = page.calls.last().map_or(0, |(place, _)| place.start_ns);
-        let widths = (moment(last_ns, 1000).len(), 7);
         for (line, (place, call)) in area.rows().zip(&page.calls[top..]) {
-            put(buffer, line, &call.row(*place, widths));
+            put(buffer, line, &call.row(*place, start_width));
         }
         buffer.set_style(row_of(area, index - top), CHOSEN);
         self.row = index - top;
@@ -137,7 +139,7 @@ impl Calls {
         self.menu = None;
         self.chosen().map_or(Effect::Done, |place| {
             Effect::seek(move |browser| {
-                let life = browser.life(place, value).ok_or("that part of the trace is damaged")?;
+                let life = browser.life(place, value).ok_or(DAMAGED)?;
                 Ok((place, Show::Life(Box::new(life))))
             })
         })
@@ -172,15 +174,16 @@ impl Calls {
 
 impl Screen for Calls {
     fn draw(&mut self, cx: &Context, area: Rect, buffer: &mut Buffer) {
-        let lower = if self.is_enlarged { area.height - 4 } else { (area.height / 2).min(18) };
+        let lower = if self.is_enlarged { area.height - 4 } else { (area.height * 9 / 20).min(18) };
         let [upper, lower] = split_off(area, lower);
         self.area = below(upper, 1);
         let reach = 3 * usize::from(area.height) / 2 + 16;
         let request = Request { scope: self.scope.clone(), anchor: self.anchor, reach };
         let title = if self.scope == Scope::All { "" } else { "filtering" };
         self.page.ask(cx, title, request, |browser, _, request| Page::read(browser, request));
-        put(buffer, row_of(upper, 0), &self.title(area.width));
-        self.draw_log(self.area, buffer);
+        let start_width = moment(cx.traces.extent.end, 1000).len();
+        put(buffer, row_of(upper, 0), &self.title(area.width, start_width));
+        self.draw_log(self.area, start_width, buffer);
         if let Some((mentions, list)) = &mut self.menu {
             let area = pane(buffer, lower, "Whose life?", "");
             list.draw(buffer, area, mentions.len(), |index| {
@@ -236,7 +239,7 @@ impl Screen for Calls {
         Effect::Done
     }
 
-    fn hints(&self) -> &'static [(&'static str, &'static str)] {
+    fn hints(&self) -> Hints {
         match (&self.prompt, &self.menu) {
             (Some(_), _) => &[("enter", "apply"), ("esc", "cancel"), ("ctrl-u", "clear")],
             (_, Some(_)) => &[("↑↓", "choose"), ("enter", "follow it"), ("esc", "cancel")],

@@ -1,11 +1,11 @@
 //! The stretch of the log around one place.
 
 use super::terms::Scope;
-use crate::draw::{Row, moment, text};
+use crate::draw::{Row, brief, cut, moment, text};
 use crate::screens::details::ending;
 use crate::theme::{ACCENT, BAD, FAINT, GOOD, PLAIN, WARNING};
+use gputrace_analyzer::Block;
 use gputrace_analyzer::browse::{Browser, Place, Role, Way};
-use gputrace_analyzer::{Block, without_parameters};
 use gputrace_formats::spans::Template;
 use gputrace_text::time;
 
@@ -65,7 +65,7 @@ impl Call {
             tid: call.key.tid,
             depth: call.key.depth,
             arguments: record.args.map(|args| args.to_string()).unwrap_or_default(),
-            kernel: record.kernel.map(|kernel| without_parameters(kernel).into()),
+            kernel: record.kernel.map(|kernel| kernel.into()),
             ending: ending(block, call, &record.result),
             site: record.site.map(|site| site.to_string()),
             role: None,
@@ -80,13 +80,12 @@ impl Call {
         parts.join(" ")
     }
 
-    /// `widths` are those of the start and of the thread.
-    pub fn row(&self, place: Place, widths: (usize, usize)) -> Row {
+    pub fn row(&self, place: Place, start_width: usize) -> Row {
         let slowness = if place.duration_ns >= SLOW_NS { WARNING } else { PLAIN };
         let mut row = Row::from(vec![
-            text(format!("{:>1$}", moment(place.start_ns, 1000), widths.0), FAINT),
+            text(format!("{:>1$}", moment(place.start_ns, 1000), start_width), FAINT),
             text(format!("{:>9}", time(place.duration_ns)), slowness),
-            text(format!(" {:>1$}  ", self.tid, widths.1), FAINT),
+            text(format!(" {:>7}  ", self.tid), FAINT),
         ]);
         row.extend(self.role.map(|role| {
             text(format!("{:9}", role.title()), if role == Role::Used { FAINT } else { GOOD })
@@ -95,7 +94,7 @@ impl Call {
         let name = format!("{}{}", "  ".repeat(self.depth.into()), self.name);
         row.push_span(text(name, if failure.is_some() { BAD } else { PLAIN }));
         row.extend(failure.map(|(ending, _)| text(format!(" {ending}"), BAD)));
-        let kernel = self.kernel.iter().map(|kernel| crate::draw::cut(kernel, 60));
+        let kernel = self.kernel.iter().map(|kernel| cut(&brief(kernel), 60));
         row.extend(kernel.map(|kernel| text(format!(" {kernel}"), ACCENT)));
         row.push_span(text(format!(" {}", self.arguments), FAINT));
         row

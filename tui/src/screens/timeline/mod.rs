@@ -8,12 +8,13 @@ mod selection;
 mod view;
 
 use super::details::Details;
-use crate::context::{Context, Effect, Screen, Show, place};
+use crate::context::{Context, Effect, Hints, Screen, Show, place};
 use crate::input::Input;
 use crate::study::Gap;
 use crate::task::Task;
 use gputrace_analyzer::browse::{Place, Spot, Wanted, Way};
 use gputrace_analyzer::{Block, Filter, Lane, LaneKind};
+use gputrace_formats::ProcessId;
 use gputrace_formats::spans::{Template, Track};
 use picture::{Column, Picture, Request};
 use ratatui::buffer::Buffer;
@@ -37,6 +38,7 @@ pub struct Timeline {
     /// Otherwise the view is the whole run, however that grows.
     is_zoomed: bool,
     aim: Option<Aim>,
+    /// Until it is moved, it is on the longest span of its lane.
     cursor_ns: Option<u64>,
     lane: Option<Lane>,
     /// The span that a jump or a zoom was for, which stays chosen among longer ones.
@@ -57,18 +59,24 @@ impl Timeline {
     pub fn show(&mut self, spot: Spot, lane: Lane, closely: bool, gap: Option<(usize, Gap)>) {
         (self.lane, self.pinned, self.selection) = (Some(lane), Some(spot), None);
         self.cursor_ns = Some(spot.start_ns);
-        let columns = self.view.columns_of(extent_of(spot)).count() as u64;
+        let (own, view) = (extent_of(spot), self.view.window());
+        let is_plain = self.view.columns_of(own.clone()).count() >= 3
+            && view.start <= own.start
+            && own.end <= view.end;
         if let Some((rank, gap)) = gap {
             let window = gap.start_ns..gap.start_ns + gap.duration_ns;
             self.aim = Some(Aim::Frame(window.clone()));
             self.selection = Some(Selection::new(window, None, Some((rank, gap))));
-        } else if closely && (columns < 3 || self.view.column_of(spot.start_ns).is_none()) {
-            self.aim = Some(Aim::Frame(extent_of(spot)));
+        } else if closely && !is_plain {
+            self.aim = Some(Aim::Frame(own));
         }
     }
 
-    pub fn go_to(&mut self, at_ns: u64) {
-        (self.cursor_ns, self.pinned) = (Some(at_ns), None);
+    /// `process` is a member's index and a process of it.
+    pub fn go_to(&mut self, cx: &Context, process: (usize, ProcessId), at_ns: u64) {
+        let mut lanes = cx.known.lanes.iter().flatten().copied();
+        self.lane = lanes.find(|lane| (lane.member, lane.process) == process).or(self.lane);
+        (self.cursor_ns, self.pinned, self.selection) = (Some(at_ns), None, None);
     }
 
     /// The rank of the idle gap that is shown.
@@ -77,7 +85,14 @@ impl Timeline {
     }
 
     fn cursor_ns(&self) -> u64 {
-        self.cursor_ns.unwrap_or(self.view.at_ns(self.view.columns / 2))
+        let longest = || {
+            let columns = self.picture.latest()?.1.lanes.get(&self.lane?)?;
+            let spots = columns.iter().filter_map(|column| column.longest);
+            spots
+                .max_by_key(|spot| spot.duration_ns)
+                .map(|spot| spot.start_ns + spot.duration_ns / 2)
+        };
+        self.cursor_ns.or_else(longest).unwrap_or(self.view.at_ns(self.view.columns / 2))
     }
 
     /// From the latest picture, which may be of another view.
@@ -127,11 +142,10 @@ impl Timeline {
     }
 
     fn change_lane(&mut self, by: isize) {
-        let lane_of = |line: &Line| if let Line::Lane(lane) = line { Some(*lane) } else { None };
-        let lanes: Vec<_> = self.lines.iter().filter_map(lane_of).collect();
+        let lanes: Vec<_> = self.lines.iter().filter_map(Line::lane).collect();
         let index = lanes.iter().position(|lane| Some(*lane) == self.lane).unwrap_or(0);
         let next = lanes.get(index.saturating_add_signed(by)).or(lanes.last());
-        (self.lane, self.pinned) = (next.copied(), None);
+        (self.cursor_ns, self.lane, self.pinned) = (Some(self.cursor_ns()), next.copied(), None);
     }
 
     fn point(&mut self, at: Position) {
@@ -234,7 +248,7 @@ impl Screen for Timeline {
         Effect::Done
     }
 
-    fn hints(&self) -> &'static [(&'static str, &'static str)] {
+    fn hints(&self) -> Hints {
         match &self.selection {
             Some(Selection { anchor_ns: Some(_), .. }) => {
                 &[("←→ HL", "extend"), ("v", "finish"), ("z", "zoom to it"), ("esc", "clear")]

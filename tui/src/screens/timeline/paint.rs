@@ -6,7 +6,7 @@ use super::view::View;
 use super::{Aim, Timeline, scales};
 use crate::context::Context;
 use crate::draw::{below, cut, moment, pane, put, row_of, text};
-use crate::screens::{WIDE, split_off};
+use crate::screens::{TALL, WIDE, split_off};
 use crate::theme::{ACCENT, CHOSEN, FAINT, GOOD, HEADING, PLAIN, STRONG};
 use gputrace_analyzer::{Lane, LaneKind};
 use gputrace_text::{bytes, time};
@@ -48,35 +48,32 @@ impl Timeline {
 
     /// Returns the lanes in view, in the index's order.
     fn settle_lanes(&mut self) -> Vec<Lane> {
-        let lane_of = |line: &Line| if let Line::Lane(lane) = line { Some(*lane) } else { None };
         let is_calls = |lane: &Lane| matches!(lane.kind, LaneKind::Calls { .. });
-        let mut lanes = self.lines.iter().filter_map(lane_of);
+        let mut lanes = self.lines.iter().filter_map(Line::lane);
         self.lane = self.lane.or(lanes.clone().find(is_calls)).or(lanes.next());
         let height = usize::from(self.plot.height);
-        let index = self
-            .lines
-            .iter()
-            .position(|line| lane_of(line).is_some_and(|it| Some(it) == self.lane));
+        let index =
+            self.lines.iter().position(|line| line.lane().is_some_and(|it| Some(it) == self.lane));
         let index = index.unwrap_or(0);
         self.top =
             self.top.min(index.saturating_sub(1)).min(self.lines.len().saturating_sub(height));
         self.top = self.top.max((index + 1).saturating_sub(height));
         let mut shown: Vec<_> =
-            self.lines.iter().skip(self.top).take(height).filter_map(lane_of).collect();
+            self.lines.iter().skip(self.top).take(height).filter_map(Line::lane).collect();
         shown.sort_unstable();
         shown
     }
 
     pub(super) fn paint(&mut self, cx: &Context, area: Rect, buffer: &mut Buffer) {
         let so_far = self.picture.latest().map_or(&[][..], |(_, picture)| &picture.all_lanes);
-        self.lines = rows::arrange(cx.known.lanes.as_deref().unwrap_or(so_far));
         if cx.known.lanes.as_ref().is_some_and(Vec::is_empty) {
             return put(buffer, below(area, 1), &text("There is nothing to draw.", FAINT).into());
         }
-        let graph = if cx.known.memory.is_empty() { 0 } else { (area.height / 10).min(3) };
+        let area = below(area, (area.height >= TALL).into());
+        let graph = if cx.known.memory.is_empty() { 0 } else { (area.height / 10).min(2) };
         let room = area.height - 2 - graph - (area.height / 3).min(12);
-        // A blank row under the lanes, where there is one to spare.
-        let height = (self.lines.len() + 1).clamp(2, room.max(2).into()) as u16;
+        self.lines = rows::arrange(cx.known.lanes.as_deref().unwrap_or(so_far), room.into());
+        let height = self.lines.len().clamp(1, room.into()) as u16;
         let [upper, lower] = split_off(area, area.height - 2 - graph - height);
         let [lanes, memory] = split_off(below(upper, 2), graph);
         self.plot = sides(lanes)[1];
@@ -90,6 +87,7 @@ impl Timeline {
         self.paint_lanes(cx, lanes, buffer);
         self.paint_memory(cx, memory, buffer);
         self.paint_marks(sides(below(upper, 1))[1], buffer);
+        let lower = below(lower, (graph > 0 && lower.height > 10).into());
         match (self.chosen(), &mut self.selection) {
             (_, Some(selection)) => selection.draw(cx, lower, buffer),
             (Some(spot), None) => self.details.draw(cx, spot, lower, buffer),
@@ -109,7 +107,19 @@ impl Timeline {
             put(
                 buffer,
                 row_of(titles, 1),
-                &text(format!("↑{} ↓{hidden} more", self.top), ACCENT).into(),
+                &text(
+                    format!(
+                        "{} more",
+                        [('↑', self.top), ('↓', hidden)]
+                            .iter()
+                            .filter(|it| it.1 > 0)
+                            .map(|(arrow, rows)| format!("{arrow}{rows}"))
+                            .collect::<Vec<_>>()
+                            .join(" ")
+                    ),
+                    ACCENT,
+                )
+                .into(),
             );
         }
         scales::draw_ruler(self.view, ruler, buffer);
@@ -120,6 +130,7 @@ impl Timeline {
         for (row, line) in area.rows().zip(self.lines.iter().skip(self.top)) {
             let ([title, plot], lane) = match *line {
                 Line::Lane(lane) => (sides(row), lane),
+                Line::Blank => continue,
                 Line::Process(lane) => {
                     put(buffer, row, &text(rows::process_title(set, lane), HEADING).into());
                     continue;
@@ -164,7 +175,7 @@ impl Timeline {
         let selected =
             self.selection.as_ref().map_or(0..0, |it| self.view.columns_of(it.window.clone()));
         for column in selected.clone() {
-            buffer[(area.x + column as u16, area.y)].set_char('━').set_style(CHOSEN);
+            buffer[(area.x + column as u16, area.y)].set_char('━').set_style(HEADING);
         }
         let cursor = self.view.column_of(self.cursor_ns());
         let edges = selected.clone().next().into_iter().chain(selected.last());

@@ -1,10 +1,10 @@
 //! What the lanes hold in each column of a view, and how that is drawn.
 
 use super::view::View;
-use crate::draw::{column_cell, cut, share};
+use crate::draw::{column_cell, cut, share, title};
 use crate::theme::{self, BAD, CHOSEN, WARNING};
 use gputrace_analyzer::browse::{Browser, Spot};
-use gputrace_analyzer::{Cell, Filter, Lane, LaneKind, ZoomIndex, without_parameters};
+use gputrace_analyzer::{Cell, Filter, Lane, LaneKind, ZoomIndex};
 use gputrace_formats::spans::Track;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -48,14 +48,15 @@ impl Column {
     fn of(cells: &[Cell]) -> Column {
         let longest = cells.iter().filter_map(|cell| cell.longest.as_ref());
         let longest = longest.min_by_key(|(moment, _)| Reverse(moment.duration_ns));
-        let name = longest.map_or("", |(_, name)| without_parameters(name));
+        let name =
+            longest.map(|(moment, name)| title(moment.block.track(), name)).unwrap_or_default();
         Column {
             count: cells.iter().map(|cell| cell.count).sum(),
             errors: cells.iter().map(|cell| cell.errors).sum(),
             busy_ns: cells.iter().fold(0, |sum, cell| sum.saturating_add(cell.busy_ns)),
             longest: longest.map(|(moment, _)| Spot::from(*moment)),
-            name: name.into(),
-            hue: theme::hue(name),
+            hue: theme::hue(&name),
+            name,
             is_unusual: false,
         }
     }

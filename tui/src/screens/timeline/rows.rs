@@ -2,17 +2,24 @@
 
 use gputrace_analyzer::{Lane, LaneKind, TraceSet, show_id};
 use gputrace_apis::Api;
-use gputrace_formats::{Fact, Named};
+use gputrace_formats::Named;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Line {
     /// The title of this lane's process.
     Process(Lane),
     Lane(Lane),
+    Blank,
 }
 
-/// Each thread's ranges stand above its calls.
-pub fn arrange(lanes: &[Lane]) -> Vec<Line> {
+impl Line {
+    pub fn lane(&self) -> Option<Lane> {
+        if let Line::Lane(lane) = self { Some(*lane) } else { None }
+    }
+}
+
+/// Each thread's ranges stand above its calls. Threads and streams stand apart if there is room.
+pub fn arrange(lanes: &[Lane], room: usize) -> Vec<Line> {
     let mut lanes = lanes.to_vec();
     let thread = |lane: &Lane| match lane.kind {
         LaneKind::Ranges { tid, .. } | LaneKind::Calls { tid, .. } => u64::from(tid),
@@ -25,7 +32,13 @@ pub fn arrange(lanes: &[Lane]) -> Vec<Line> {
     let mut lines = Vec::new();
     for own in &processes {
         lines.extend((processes.len() > 1).then_some(Line::Process(own[0])));
-        lines.extend(own.iter().copied().map(Line::Lane));
+        for group in own.chunk_by(|one, next| thread(one) == thread(next) && thread(one) < u64::MAX)
+        {
+            lines.extend(group.iter().copied().map(Line::Lane).chain([Line::Blank]));
+        }
+    }
+    if lines.len() > room {
+        lines.retain(|line| *line != Line::Blank);
     }
     lines
 }
@@ -40,13 +53,8 @@ pub fn process_title(set: &TraceSet, lane: Lane) -> String {
 
 /// What NVTX named it, or else its number.
 pub fn lane_title(set: &TraceSet, lane: Lane) -> String {
-    let process = set.members[lane.member].trace.processes.get(&lane.process);
-    let given = |what, number| {
-        process?.facts.iter().rev().find_map(|fact| match fact {
-            Fact::Name { of, id, name } if (*of, *id) == (what, number) => Some(name.clone()),
-            _ => None,
-        })
-    };
+    let given =
+        |what, id| set.members[lane.member].given_name(lane.process, what, id).map(String::from);
     match lane.kind {
         LaneKind::Ranges { tid, depth: 0 } => format!("nvtx {tid}"),
         LaneKind::Calls { tid, depth: 0 } => {

@@ -2,7 +2,7 @@
 
 use super::view::View;
 use crate::draw::{column_cell, moment, put, row_of, share, text};
-use crate::theme::{FAINT, GOOD};
+use crate::theme::{FAINT, MEMORY};
 use gputrace_analyzer::browse::Levels;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -29,7 +29,7 @@ pub fn draw_memory(levels: &Levels, view: View, end_ns: u64, area: Rect, buffer:
         let bytes = levels.most_during(view.at_ns(column)..view.at_ns(column + 1));
         for (row, level) in area.rows().zip((0..area.height).rev()) {
             let symbol = column_cell(share(bytes, levels.peak_bytes), level, area.height);
-            buffer[(area.x + column as u16, row.y)].set_char(symbol).set_style(GOOD);
+            buffer[(area.x + column as u16, row.y)].set_char(symbol).set_style(MEMORY);
         }
     }
 }

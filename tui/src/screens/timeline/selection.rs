@@ -1,7 +1,7 @@
 //! A selected stretch of time, and its statistics.
 
 use crate::context::Context;
-use crate::draw::{Row, moment, pane, percent, put_all, share, text};
+use crate::draw::{Row, brief, cut, moment, pane, percent, put_all, share, text};
 use crate::screens::halves;
 use crate::study::{Gap, Subject};
 use crate::task::Task;
@@ -34,7 +34,7 @@ fn statistics(browser: &Browser, window: &Range<u64>) -> [Vec<Row>; 2] {
         }
         let counts = groups.iter().map(|(_, stats)| count(stats.count).len()).max().unwrap_or(0);
         let rows = groups.iter().take(20).map(|(name, stats)| {
-            let subject = Subject::new(&name.to_string(), stats);
+            let subject = Subject::new(&brief(&name.to_string()), stats);
             Row::from(vec![
                 text(format!("{:>7} ", time(subject.total_ns)), PLAIN),
                 text(format!("{:>counts$}× ", count(subject.count)), FAINT),
@@ -59,7 +59,7 @@ impl Selection {
                 format!("Idle gap {} of {}: {length}", rank + 1, cx.known.figures.gaps.len()),
                 format!(
                     "from {from} s until {}",
-                    crate::draw::cut(&gap.ended_by, area.width.saturating_sub(52).into())
+                    cut(&gap.ended_by, area.width.saturating_sub(52).into())
                 ),
             ),
             None => (
