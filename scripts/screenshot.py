@@ -2,6 +2,8 @@
 """Opens a trace in the viewer, presses keys, and saves the screen as SVG.
 
 scripts/screenshot.py app.gtrace -o timeline.svg --keys '2 + + +'
+
+Without arguments it makes the README's picture, from a trace that was recorded on a GPU.
 """
 
 import argparse
@@ -18,6 +20,9 @@ from pathlib import Path
 from xml.sax.saxutils import escape
 
 ROOT = Path(__file__).resolve().parents[1]
+README_TRACE = str(ROOT / "tests/fixtures/gpu/device-streams.gtrace")
+README_PICTURE = ROOT / "docs/viewer.svg"
+README_KEYS = "3 l t - - n n L"
 WIDTH, HEIGHT, MARGIN = 9, 19, 12
 DARK, LIGHT = ("#d8dee4", "#14181d"), ("#1f2328", "#ffffff")
 FONTS = "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace"
@@ -159,15 +164,18 @@ def capture(command: list[str], keys: list[str], columns: int, rows: int) -> str
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     add = parser.add_argument
-    add("traces", nargs="+", metavar="TRACE")
-    add("-o", "--output", type=Path, default=ROOT / "docs/viewer.svg", metavar="FILE")
-    add("--keys", default="2", help="as tmux names them, with spaces between")
-    add("--size", type=int, nargs=2, default=(120, 30), metavar=("COLUMNS", "ROWS"))
+    add("traces", nargs="*", metavar="TRACE")
+    add("-o", "--output", type=Path, default=README_PICTURE, metavar="FILE")
+    add("--keys", default="", help="as tmux names them, with spaces between")
+    add("--size", type=int, nargs=2, default=(120, 28), metavar=("COLUMNS", "ROWS"))
     add("--light", action="store_true", help="on a white background")
     add("--gputrace", default=str(ROOT / "target/release/gputrace"), metavar="PATH")
     given = parser.parse_args()
+    if given.traces and given.output == README_PICTURE:
+        parser.error("name the picture with -o")
     columns, rows = given.size
-    screen = capture([given.gputrace, "view", *given.traces], given.keys.split(), columns, rows)
+    traces, keys = (given.traces, given.keys) if given.traces else ([README_TRACE], README_KEYS)
+    screen = capture([given.gputrace, "view", *traces], keys.split(), columns, rows)
     given.output.write_text(svg(screen, columns, rows, LIGHT if given.light else DARK), "utf-8")
 
 

@@ -81,6 +81,7 @@ def explore(bench: Bench, trace: Path) -> None:
 
         terminal.send("/absent\r")
         _await(terminal, "esc cancels")
+        time.sleep(0.05)
         terminal.send("\x1b")
         bench.target("cancelling a search", 1000 * _await(terminal, "cancelled"), "ms", at_most=16)
         terminal.send("/result:1234\r")

@@ -47,10 +47,13 @@ pub fn draw_tabs(
     areas
 }
 
-/// What the user is waiting for, if anything.
-pub fn slow_work(cx: &Context) -> Option<String> {
+/// What the user is waiting for, if anything. A jump shows nothing else meanwhile, so it is told
+/// of at once.
+pub fn slow_work(cx: &Context, is_jumping: bool) -> Option<String> {
     let job = cx.workers.running().into_iter().find(|job| {
-        job.began.elapsed() > NOTICEABLE && !job.progress.is_cancelled() && !job.title.is_empty()
+        (is_jumping || job.began.elapsed() > NOTICEABLE)
+            && !job.progress.is_cancelled()
+            && !job.title.is_empty()
     })?;
     Some(format!("{} {}; esc cancels", job.title, done(&job.progress)))
 }

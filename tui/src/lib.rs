@@ -2,7 +2,7 @@
 //!
 //! The thread that draws reads no chunk. Screens ask their questions through a `Task`, and show
 //! the last answer until the next one comes.
-#![forbid(unsafe_code)]
+#![deny(unsafe_code)]
 
 mod bars;
 mod context;
@@ -12,6 +12,7 @@ mod input;
 mod list;
 mod screens;
 mod study;
+mod system;
 mod task;
 mod terminal;
 mod theme;

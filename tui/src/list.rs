@@ -5,6 +5,7 @@ use crate::input::Input;
 use crate::theme::{ACCENT, CHOSEN};
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
+use ratatui::style::Color;
 
 #[derive(Default)]
 pub struct List {
@@ -40,6 +41,10 @@ impl List {
             if index == self.chosen {
                 buffer.set_style(line, CHOSEN);
             }
+        }
+        if let Some(hidden @ 1..) = len.checked_sub(self.top + height) {
+            let more = text(format!(" ↓{hidden} more"), ACCENT.bg(Color::Reset));
+            put_right(buffer, row_of(area, height.saturating_sub(1)), &more.into());
         }
     }
 

@@ -1,6 +1,7 @@
 //! Work in the background: a thread for each question, of which only the latest matters.
 
 use crate::context::Context;
+use crate::system::give_way;
 use gputrace_analyzer::browse::Browser;
 use gputrace_analyzer::{Progress, ZoomIndex};
 use std::cell::RefCell;
@@ -9,8 +10,10 @@ use std::sync::mpsc::{self, Receiver, Sender, TryRecvError};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
+const NICENESS: i32 = 3;
+
 pub struct Job {
-    /// What the user is told is going on, such as "searching".
+    /// What the user is told is going on, such as "searching". Empty for what is always quick.
     pub title: &'static str,
     pub progress: Arc<Progress>,
     pub began: Instant,
@@ -81,6 +84,7 @@ impl<A: Send + 'static> Errand<A> {
         cx.workers.jobs.borrow_mut().push(Arc::downgrade(&job));
         let (own, traces, bell) = (job.clone(), cx.traces.clone(), cx.workers.bell.clone());
         std::thread::spawn(move || {
+            give_way(NICENESS);
             let _ = sender.send(traces.browse(&own.progress, work));
             bell.ring();
             own.is_done.store(true, Ordering::Release);

@@ -27,7 +27,7 @@ const LEAVE: &[u8] = b"\x1b[0m\x1b[?1006l\x1b[?1002l\x1b[?7h\x1b[?25h\x1b[?1049l
 const BEGIN_FRAME: &[u8] = b"\x1b[?2026h";
 const END_FRAME: &[u8] = b"\x1b[?2026l";
 const CAUGHT: [i32; 7] = [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGTSTP, SIGCONT, SIGWINCH];
-const PATIENCE: Duration = Duration::from_millis(6);
+const PATIENCE: Duration = Duration::from_millis(5);
 const TICK: Timespec = Timespec { tv_sec: 0, tv_nsec: 100_000_000 };
 
 /// How to give the terminal back, while it is taken. A panic on any thread does so.
@@ -127,18 +127,20 @@ impl Terminal {
         let size = self.backend.size().unwrap_or((80, 24).into());
         let mut frame = Buffer::empty(Rect::new(0, 0, size.width, size.height));
         viewer.draw(&mut frame, since, PATIENCE);
+        let is_resized = self.shown.area != frame.area;
+        if is_resized {
+            self.shown = Buffer::empty(frame.area);
+        }
+        let (changes, still_taken) = (self.shown.diff(&frame), taken());
         // After a panic the frame would be drawn over its message.
-        let still_taken = taken();
         if still_taken.is_none() {
             return Err(io::Error::other("the viewer failed; please report the message above"));
         }
-        if self.shown.area != frame.area {
-            self.backend.clear_region(ClearType::All)?;
-            self.shown = Buffer::empty(frame.area);
-        }
-        let changes = self.shown.diff(&frame);
         if !changes.is_empty() {
             self.backend.write_all(BEGIN_FRAME)?;
+            if is_resized {
+                self.backend.clear_region(ClearType::All)?;
+            }
             self.backend.draw(changes.into_iter())?;
             self.backend.write_all(END_FRAME)?;
             Backend::flush(&mut self.backend)?;
@@ -184,6 +186,7 @@ impl Drop for Terminal {
 
 pub fn run(mut terminal: Terminal, set: TraceSet, options: Options) -> io::Result<Exit> {
     let (stopper, mut parser) = (terminal.stopper.clone(), termina::Parser::default());
+    crate::system::return_large_buffers();
     terminal.enter()?;
     let (mut viewer, mut since) =
         (Viewer::new(set, options, move || stopper.wake()), Instant::now());

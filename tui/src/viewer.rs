@@ -288,7 +288,9 @@ impl Viewer {
         }
         self.tab_areas = bars::draw_tabs(&self.cx, self.tabs(), self.tab, row_of(area, 0), buffer);
         let bottom = below(area, area.height - 1).inner(Margin::new(1, 0));
-        if let Some(notice) = self.notice.clone().or_else(|| bars::slow_work(&self.cx)) {
+        if let Some(notice) =
+            self.notice.clone().or_else(|| bars::slow_work(&self.cx, self.seeking.is_some()))
+        {
             return put(buffer, bottom, &text(notice, WARNING).into());
         }
         let (has_help, (screen, _)) = (self.help.is_some(), self.screen());

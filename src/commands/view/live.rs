@@ -61,12 +61,12 @@ impl Sink {
 /// Until it is started or dropped, the standard streams are the ones that the program is to have.
 pub struct Live {
     diverted: Vec<(Redirect, OwnedFd)>,
-    ready: Option<(Options, File, Sink)>,
+    ready: Option<(Options, File, Sink, (PipeReader, PipeWriter))>,
     running: Option<Running>,
 }
 
 struct Running {
-    stopper: Stopper,
+    stopper: Option<Stopper>,
     viewer: JoinHandle<()>,
     pump: JoinHandle<()>,
     /// Dropping it ends the pump.
@@ -88,8 +88,8 @@ impl Live {
         let held = tempfile::tempfile().context("cannot keep the program's output")?;
         options.output = Some(held.try_clone()?);
         let sink = Sink { held: Some(held), terminal: screen.try_clone_to_owned()?.into() };
-        let mut live =
-            Live { diverted: Vec::new(), ready: Some((options, outside, sink)), running: None };
+        let ready = Some((options, outside, sink, io::pipe()?));
+        let mut live = Live { diverted: Vec::new(), ready, running: None };
         let nothing = File::open("/dev/null")?.into();
         let streams: [(BorrowedFd, Redirect, &OwnedFd); 3] = [
             (stdin.as_fd(), |to| dup2_stdin(to), &nothing),
@@ -110,18 +110,15 @@ impl Live {
     /// The program has been started, and `trace` is being written.
     pub fn start(&mut self, trace: &Path) {
         self.restore();
-        let Some((options, outside, sink)) = self.ready.take() else {
+        let Some((options, outside, sink, (ended, pumping))) = self.ready.take() else {
             return;
         };
         let (sink, trace) = (Arc::new(Mutex::new(sink)), trace.to_owned());
-        let start = || {
-            let (terminal, (ended, pumping)) = (Terminal::open()?, io::pipe()?);
-            let (stopper, own_sink) = (terminal.stopper.clone(), Arc::clone(&sink));
-            let pump = thread::spawn(move || pump(outside, &ended, &own_sink));
-            let viewer = thread::spawn(move || watch(terminal, trace, options, &sink));
-            io::Result::Ok(Running { stopper, viewer, pump, pumping })
-        };
-        self.running = start().map_err(|error| say(format_args!("no viewer: {error}"))).ok();
+        let (terminal, own_sink) = (Terminal::open(), Arc::clone(&sink));
+        let stopper = terminal.as_ref().ok().map(|terminal| terminal.stopper.clone());
+        let pump = thread::spawn(move || pump(outside, &ended, &own_sink));
+        let viewer = thread::spawn(move || watch(terminal, trace, options, &sink));
+        self.running = Some(Running { stopper, viewer, pump, pumping });
     }
 
     /// Waits until the user has left the viewer, unless the job was told to end.
@@ -133,7 +130,7 @@ impl Live {
         let requests = [Signal::HUP, Signal::INT, Signal::QUIT, Signal::TERM];
         let requests = requests.map(|signal| Ending::Signalled(signal.as_raw()));
         if ending.is_none_or(|ending| requests.contains(&ending)) {
-            stopper.stop();
+            stopper.inspect(Stopper::stop);
         }
         let _ = viewer.join();
         drop(pumping);
@@ -176,10 +173,10 @@ fn pump(mut output: File, ended: &PipeReader, sink: &Mutex<Sink>) {
     }
 }
 
-fn watch(terminal: Terminal, trace: PathBuf, options: Options, sink: &Mutex<Sink>) {
+fn watch(terminal: io::Result<Terminal>, trace: PathBuf, options: Options, sink: &Mutex<Sink>) {
     let show = || -> Result<Exit> {
         let set = first_sight(trace)?;
-        Ok(gputrace_tui::run(terminal, set, options)?)
+        Ok(gputrace_tui::run(terminal?, set, options)?)
     };
     let exit = std::panic::catch_unwind(std::panic::AssertUnwindSafe(show));
     Sink::of(sink).release();

@@ -6,7 +6,7 @@ use crate::draw::{Row, below, heading, moment, padded, put, row_of, text, title,
 use crate::list::Scroll;
 use crate::study::Found;
 use crate::task::Task;
-use crate::theme::{ACCENT, BAD, FAINT, PLAIN, STRONG};
+use crate::theme::{BAD, FAINT, PLAIN, STRONG};
 use gputrace_analyzer::browse::{Browser, Mention, Place, Spot};
 use gputrace_analyzer::{Block, Filter};
 use gputrace_apis::{Api, Value};
@@ -26,7 +26,6 @@ pub struct Described {
     fields: Vec<Field>,
     /// After the kernel's arguments, which a name of many lines would push out of view.
     last: Vec<Field>,
-    site: Option<String>,
     source: Vec<Row>,
     pub mentions: Vec<Mention>,
     /// An OpenCL launch, whose kernel's arguments take a search.
@@ -93,12 +92,12 @@ fn describe(block: Block, span: &Template, place: Place) -> Described {
     if let Some(kernel) = block.kernel(span) {
         let resources = kernel.attributes.iter().map(|(name, value)| format!("{name}={value}"));
         let resources = resources.collect::<Vec<_>>().join(", ");
-        it.last.push(("kernel".into(), kernel.name.clone(), ACCENT));
+        it.last.push(("kernel".into(), kernel.name.clone(), FAINT));
         it.last.extend((!resources.is_empty()).then(|| ("resources".into(), resources, FAINT)));
     }
     let (location, stack) = (block.location(span), block.stack(span));
-    it.site = location.map(|location| location.to_string());
-    it.source = Found::source(&mut Sources::default(), block.member, location, &stack);
+    it.source.extend(location.map(|location| Found::frame("at", &location, STRONG)));
+    it.source.extend(Found::source(&mut Sources::default(), block.member, location, &stack));
     it
 }
 
@@ -165,12 +164,9 @@ impl Details {
             wrapped(text(padded(name, names - 1) + " ", FAINT), value, *style, left.width)
         };
         let fields: Vec<_> = fields.iter().flat_map(field).collect();
-        let site =
-            it.site.iter().flat_map(|site| wrapped(text("in ", FAINT), site, STRONG, right.width));
-        let source: Vec<_> = site.chain(it.source.iter().cloned()).collect();
         match left == right {
-            true => self.scroll.draw(buffer, &[(body, &[fields, source].concat())]),
-            false => self.scroll.draw(buffer, &[(left, &fields), (right, &source)]),
+            true => self.scroll.draw(buffer, &[(body, &[fields, it.source.clone()].concat())]),
+            false => self.scroll.draw(buffer, &[(left, &fields), (right, &it.source)]),
         }
     }
 }

@@ -12,6 +12,8 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 const LOADS_SHOWN: usize = 4;
+/// The rows that a wide screen usually has above its top functions and kernels.
+const ABOVE_THE_TOPS: usize = 19;
 
 #[derive(Clone, Copy)]
 enum Link {
@@ -92,7 +94,7 @@ fn leads(known: &Known, width: u16) -> Items {
     };
     lead("i", "longest idle gap", idle, &what, Some(Link::IdleGap));
     if let Some((_, peak)) = known.peak_memory() {
-        let when = format!("at {} s", moment(peak.peak_at_ns, 1_000_000));
+        let when = format!("at {} s", moment(peak.peak_at_ns, 1000));
         lead("m", "peak memory", bytes(peak.peak_bytes), &when, Some(Link::PeakMemory));
     }
     items
@@ -159,8 +161,8 @@ fn bands(cx: &Context, area: Rect) -> Vec<Vec<(Rect, Items)>> {
     let mut bands = vec![vec![(area, [about(cx, area.width), notes(true)].concat())]];
     if !figures.of_kind(Kind::Functions).is_empty() {
         let (few, several) = if is_tall { (LOADS_SHOWN, 5) } else { (1, 3) };
-        let many =
-            if is_wide { usize::from(area.height).saturating_sub(20).max(5) } else { several };
+        let spare = usize::from(area.height).saturating_sub(ABOVE_THE_TOPS + notes(false).len());
+        let many = if is_wide { spare.max(several) } else { several };
         let has_kernels = !figures.of_kind(Kind::Kernels).is_empty();
         let room = if has_kernels { left } else { area };
         let pairs = [

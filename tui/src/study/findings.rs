@@ -1,12 +1,13 @@
 //! Findings with their source, in a form that outlives the traces they are from.
 
 use crate::context::{Effect, Show};
-use crate::draw::{Row, excerpt, text};
+use crate::draw::{Row, brief, cut, excerpt, text};
 use crate::theme::{FAINT, PLAIN};
-use gputrace_analyzer::rules::{Checked, Finding, Rule, Severity};
+use gputrace_analyzer::rules::{Checked, Finding, Rule, Severity, Site};
 use gputrace_analyzer::{Location, Member, TraceSet};
 use gputrace_text::findings::{figures, place, totals};
 use gputrace_text::source::{Sources, shortened};
+use ratatui::style::Style;
 
 pub struct Found {
     pub rule: &'static Rule,
@@ -42,7 +43,10 @@ impl Found {
     fn of<'a>(set: &TraceSet, finding: &Finding<'a>, sources: &mut Sources<'a>) -> Found {
         let sites = finding.sites.iter().map(|site| {
             let member = &set.members[finding.member];
-            (place(site), Found::source(sources, member, site.location, &site.stack))
+            let function = site.location.and_then(|at| at.function).map(|it| cut(&brief(it), 60));
+            let location = site.location.map(|at| Location { function: function.as_deref(), ..at });
+            let title = place(&Site { location, stack: Vec::new(), ..*site });
+            (title, Found::source(sources, member, site.location, &site.stack))
         });
         Found {
             rule: finding.rule,
@@ -73,12 +77,29 @@ impl Found {
             }
             (None, None) => {
                 let module = location.module.rsplit('/').next().unwrap_or_default();
-                vec![text(format!("No source line: {module} was built without -g."), FAINT).into()]
+                vec![
+                    text(format!("No source line: {module} has no debug information."), FAINT)
+                        .into(),
+                ]
             }
         };
-        let frame = |frame: &Location| vec![text("from ", FAINT), text(frame.to_string(), PLAIN)];
-        lines.extend(stack.iter().filter(|it| **it != location).map(frame).map(Row::from));
+        // The frames inside the call site are the vendor's own, and matter least.
+        let inside = stack.iter().position(|frame| *frame == location).unwrap_or(0);
+        let callers = stack[inside..].iter().filter(|frame| **frame != location);
+        lines.extend(callers.map(|caller| Found::frame("from", caller, PLAIN)));
+        lines.extend(stack[..inside].iter().rev().map(|inner| Found::frame("via ", inner, FAINT)));
         lines
+    }
+
+    /// The place first, since a function's name can fill a screen.
+    pub fn frame(joint: &str, frame: &Location, style: Style) -> Row {
+        let place = Location { function: None, ..*frame };
+        let function =
+            frame.function.map(|function| text(format!(" in {}", brief(function)), FAINT));
+        [text(format!("{joint} "), FAINT), text(place.to_string(), style)]
+            .into_iter()
+            .chain(function)
+            .collect()
     }
 
     pub fn show(&self, show: Show) -> Effect {

@@ -6,6 +6,7 @@ mod findings;
 pub use figures::{Figures, Gap, Kind, Subject};
 pub use findings::{Findings, Found};
 
+use crate::system::give_way;
 use crate::task::Bell;
 use crate::traces::Traces;
 use gputrace_analyzer::browse::Levels;
@@ -76,8 +77,7 @@ impl Study {
         };
         let (student, traces) = (Student { options, sender, bell }, Arc::clone(traces));
         std::thread::spawn(move || {
-            // On Linux this is the thread's own, and passes to the threads that it starts.
-            let _ = rustix::process::setpriority_process(Some(rustix::thread::gettid()), NICENESS);
+            give_way(NICENESS);
             let follow = move || student.follow(traces, unwanted);
             match rayon::ThreadPoolBuilder::new().build() {
                 Ok(pool) => pool.install(follow),

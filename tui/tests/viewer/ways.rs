@@ -28,6 +28,15 @@ fn a_launch_and_its_kernel_lead_to_each_other() {
 }
 
 #[test]
+fn a_range_leads_to_its_first_call() {
+    user()
+        .press("3h\n")
+        .sees("step  730 us")
+        .press("\n")
+        .sees("cudaLaunchKernel  8.00 us at 0.0038");
+}
+
+#[test]
 fn a_finding_leads_to_its_moment_and_its_call() {
     user().press("5\n").sees("wide").sees("cudaMemset  1.00 us");
     user().press("5c").sees("duration  thread  call").sees("cudaMemset  1.00 us");

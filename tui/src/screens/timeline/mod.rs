@@ -1,5 +1,6 @@
 //! Threads, ranges and streams over time. This file moves about; `paint` draws.
 
+mod jumps;
 mod paint;
 mod picture;
 mod rows;
@@ -8,14 +9,13 @@ mod selection;
 mod view;
 
 use super::details::Details;
-use crate::context::{Context, Effect, Hints, Screen, Show, place};
+use crate::context::{Context, Effect, Hints, Screen};
 use crate::input::Input;
 use crate::study::Gap;
 use crate::task::Task;
-use gputrace_analyzer::browse::{Place, Spot, Wanted, Way};
-use gputrace_analyzer::{Block, Filter, Lane, LaneKind};
+use gputrace_analyzer::Lane;
+use gputrace_analyzer::browse::{Spot, Way};
 use gputrace_formats::ProcessId;
-use gputrace_formats::spans::{Template, Track};
 use picture::{Column, Picture, Request};
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Position, Rect};
@@ -164,32 +164,6 @@ impl Timeline {
         self.selection = Some(Selection::new(0..0, Some(self.cursor_ns()), None));
         self.place_cursor(self.cursor_ns());
     }
-
-    fn neighbour(&self, lane: Lane, way: Way) -> Effect {
-        let (chosen, at_ns) = (self.chosen(), self.cursor_ns());
-        Effect::seek(move |browser| {
-            let track = match lane.kind {
-                LaneKind::Calls { .. } => Track::Calls,
-                LaneKind::Ranges { .. } => Track::Ranges,
-                LaneKind::Stream { .. } => Track::Device,
-            };
-            let pid = browser.set.members[lane.member].trace.pid(lane.process);
-            let filter = Filter { pids: vec![pid], ..Filter::default() };
-            let test = |block: Block, span: &Template| Lane::of(block, span) == lane;
-            let from = chosen.and_then(|spot| browser.place(spot));
-            let from = from.map_or(Place::before(at_ns), |place| place.beyond(way));
-            let found = browser.first(&Wanted { track, filter, test }, from, way);
-            Ok((found.ok_or("this lane has no more")?, Show::Nearby))
-        })
-    }
-}
-
-/// The log has only calls, so device work leads to the call that queued it.
-fn open(spot: Spot) -> Effect {
-    Effect::seek(move |browser| {
-        let place = place(browser, spot)?;
-        Ok((browser.cause(place).unwrap_or(place), Show::Details))
-    })
 }
 
 impl Screen for Timeline {
@@ -239,10 +213,12 @@ impl Screen for Timeline {
                 (self.aim, self.pinned) = (Some(Aim::Frame(extent_of(spot))), Some(spot));
                 self.cursor_ns = Some(spot.start_ns);
             }
-            (Input::Char('n'), Some(lane), _) => return self.neighbour(lane, Way::Forward),
-            (Input::Char('N'), Some(lane), _) => return self.neighbour(lane, Way::Backward),
+            (Input::Char(key @ ('n' | 'N')), Some(lane), chosen) => {
+                let way = if key == 'n' { Way::Forward } else { Way::Backward };
+                return jumps::neighbour(lane, chosen, self.cursor_ns(), way);
+            }
             (Input::Char('x'), _, Some(spot)) => return Effect::link(spot),
-            (Input::Enter, _, Some(spot)) => return open(spot),
+            (Input::Enter, _, Some(spot)) => return jumps::open(spot),
             _ => return Effect::Unused,
         }
         Effect::Done
