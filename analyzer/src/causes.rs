@@ -27,14 +27,14 @@ impl Block<'_> {
         wanted.sort_unstable();
         let from =
             |at_ns: u64| &wanted[wanted.partition_point(|(cause_ns, _)| *cause_ns < at_ns)..];
-        let chunks = self.member.trace.chunks.iter().filter(|chunk| {
-            let summary = &chunk.summary;
-            (summary.track, summary.process) == (Track::Calls, self.chunk.summary.process)
-                && from(summary.start_ns).first().is_some_and(|(at_ns, _)| *at_ns <= summary.end_ns)
-        });
+        let (Some((first_ns, _)), Some((last_ns, _))) = (wanted.first(), wanted.last()) else {
+            return;
+        };
         let (mut calls, mut made) = (Spans::default(), FxHashMap::default());
-        for chunk in chunks {
-            if !(Block { chunk, ..*self }).read_as_stored(&mut calls) {
+        for block in self.neighbours(Track::Calls, *first_ns..=*last_ns) {
+            let summary = &block.chunk.summary;
+            let has_cause = from(summary.start_ns).first().is_some_and(|it| it.0 <= summary.end_ns);
+            if !has_cause || !block.read_as_stored(&mut calls) {
                 continue;
             }
             let callers = calls.templates().map(|call| {

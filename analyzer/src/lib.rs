@@ -9,6 +9,7 @@ mod causes;
 pub mod compare;
 mod device;
 pub mod effects;
+mod index;
 mod latencies;
 mod launches;
 mod memory;

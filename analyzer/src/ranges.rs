@@ -39,7 +39,7 @@ impl<'a> Query<'a> {
         }
         let [calls, device] = [Track::Calls, Track::Device].map(|track| {
             self.fold_blocks(
-                self.blocks(track).filter(|block| self.covers.exist_for(*block)),
+                self.blocks(track).filter(|block| block.process_has(Track::Ranges)),
                 |inside: &mut ByName, block, spans| self.add_inside(inside, block, spans),
                 |inside, more| {
                     more.into_iter()

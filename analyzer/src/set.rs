@@ -9,7 +9,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::fs::{File, TryLockError};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::sync::Mutex;
+use std::sync::{Mutex, OnceLock};
 use std::time::{Duration, Instant};
 
 /// A recorder outlives a program that had no launcher by a moment, which is worth waiting for.
@@ -37,6 +37,7 @@ pub struct Member {
     /// Added to the trace's times to put them on the set's axis.
     pub offset_ns: u64,
     found_damage: Mutex<BTreeSet<Problem>>,
+    pub(crate) index_of_trace: OnceLock<crate::index::Index>,
 }
 
 impl Member {
@@ -49,6 +50,7 @@ impl Member {
             is_growing,
             offset_ns: 0,
             found_damage: Mutex::default(),
+            index_of_trace: OnceLock::new(),
         }
     }
 

@@ -4,7 +4,7 @@ use crate::{Block, Member};
 use gputrace_apis::{Function, FunctionId, Value};
 use gputrace_formats::spans::{Template, Track};
 use gputrace_formats::work::{self, DeviceWork};
-use gputrace_formats::{Device, Fact, Kernel, Named, ProcessId, TracedProcess};
+use gputrace_formats::{Device, Fact, Kernel, Named, TracedProcess};
 use std::borrow::Cow;
 
 pub const UNKNOWN_FUNCTION: &str = "(unknown function)";
@@ -13,14 +13,6 @@ const STREAM_HANDLES: [&str; 3] = ["cudaStream_t", "CUstream", "cl_command_queue
 impl Member {
     pub fn rank(&self) -> Option<u32> {
         self.trace.run.as_ref()?.rank
-    }
-
-    /// What the program called a thread, stream or device through NVTX.
-    pub fn given_name(&self, process: ProcessId, what: Named, number: u64) -> Option<&str> {
-        self.trace.processes.get(&process)?.facts.iter().rev().find_map(|fact| match fact {
-            Fact::Name { of, id, name } if (*of, *id) == (what, number) => Some(name.as_str()),
-            _ => None,
-        })
     }
 
     pub fn host(&self) -> &str {

@@ -235,6 +235,41 @@ proptest! {
     }
 
     #[test]
+    fn the_peak_of_memory_and_its_owners_equal_a_scan(
+        steps in prop::collection::vec((1..8u64, 0..100u64, 1..4u32), 1..80),
+        chunk_spans in 1..30usize,
+    ) {
+        let (mut script, mut held, mut at_peak) = (Script::new(), BTreeMap::new(), BTreeMap::new());
+        script.chunk_spans = chunk_spans;
+        let total = |held: &BTreeMap<u64, (u32, u64)>| held.values().map(|it| it.1).sum::<u64>();
+        for (index, &(slot, size, line)) in steps.iter().enumerate() {
+            let call = if index > 0 && size < 40 {
+                held.remove(&slot);
+                script.call("cudaFree", json!({"devPtr": slot << 12}))
+            } else {
+                held.insert(slot, (line, size + 1));
+                script.call("cudaMalloc", json!({"devPtr": slot << 12, "size": size + 1}))
+            };
+            call.line("app.cu", line).thread(100 + line);
+            script.call("cudaDeviceSynchronize", json!({})).thread(100 + slot as u32);
+            if total(&held) > total(&at_peak) {
+                at_peak.clone_from(&held);
+            }
+        }
+        let set = TraceSet::new(vec![Member::new("test".into(), script.trace(), false)]);
+        let profile = set.everything().profile();
+        let used = &profile.memory[0];
+        prop_assert_eq!((used.peak_bytes, used.final_bytes), (total(&at_peak), total(&held)));
+        for owner in &used.owners {
+            let own = at_peak.values().filter(|it| Some(it.0) == owner.site.unwrap().line);
+            prop_assert_eq!(owner.bytes, own.map(|it| it.1).sum::<u64>());
+        }
+        prop_assert_eq!(used.owners.iter().map(|it| it.bytes).sum::<u64>(), used.peak_bytes);
+        // Chunks that allocate are tallied on another path than the rest.
+        prop_assert_eq!(profile.calls.iter().map(|it| it.1.count).sum::<u64>(), 2 * steps.len() as u64);
+    }
+
+    #[test]
     fn percentiles_are_within_one_percent(
         mut durations in prop::collection::vec((0..40u32, any::<u64>()).prop_map(|(bits, noise)| noise % (2 << bits)), 1..5000),
         chunk_spans in 500..3000usize,

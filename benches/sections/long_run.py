@@ -1,12 +1,14 @@
-"""A billion calls: none lost, and flat memory in the program and in the recorder"""
+"""A billion calls: none lost, flat memory while they are recorded, and what reading them costs"""
 
 import json
 import re
+import statistics
 from pathlib import Path
 
+import readers
 import tracers
 from bench import Bench
-from children import Failure, run
+from children import Argv, Failure, run
 from workers import Worker, running
 
 NEEDS_GPU = False
@@ -19,6 +21,36 @@ def _resident_mebibytes(pid: int) -> float:
     found = re.search(r"VmRSS:\s+(\d+)", Path(f"/proc/{pid}/status").read_text())
     assert found
     return int(found[1]) / 1024
+
+
+def _read(bench: Bench, trace: Path, duration_ns: int) -> None:
+    def cost(command: str, *paths: Path) -> readers.Cost:
+        argv: Argv = [bench.gputrace, *command.split(), *paths, trace]
+        return readers.cost(argv)
+
+    bench.target("report", min(cost("report").seconds for _ in range(3)), "s", at_most=5)
+    window = f"--from {duration_ns // 2}ns --to {duration_ns // 2 + 1_000_000}ns"
+    for command in ("report", "dump", "export -o - --format perfetto"):
+        seconds = statistics.median(cost(f"{command} {window}").seconds for _ in range(9))
+        bench.target(f"{command.split()[0]} of one millisecond", seconds * 1000, "ms", at_most=50)
+    baseline = bench.path(".json")
+    commands = {
+        "report --format json": [],
+        "report --format html": [],
+        "dump": [],
+        "export -o - --format perfetto": [],
+        "export -o - --format chrome": [],
+        "check": [],
+        "baseline -o": [baseline],
+        "gate --baseline": [baseline],
+        "diff": [trace],
+    }
+    for command, paths in commands.items():
+        whole = cost(command, *paths)
+        bench.target(f"{command}, in {whole.seconds:.0f} s", whole.megabytes, "MB", at_most=500)
+    # All of it would take as long as every other section together.
+    tenth = cost(f"export --format parquet --to {duration_ns // 10}ns -o", bench.path(""))
+    bench.target(f"Parquet of a tenth, in {tenth.seconds:.0f} s", tenth.megabytes, "MB", at_most=500)
 
 
 def measure(bench: Bench) -> None:
@@ -41,9 +73,10 @@ def measure(bench: Bench) -> None:
     if recorded != worker.calls:
         raise Failure(f"{worker.calls} calls were made and {recorded} recorded")
     size = ours.output.stat().st_size
-    ours.output.unlink()
     bench.figure("the trace", size / 2**20, "MiB", f"{recorded:,} calls, none lost")
     for name, values in sizes.items():
         warm = max(values[: 1 + int(batches * WARM_UP_SHARE)])
         bench.figure(f"{name}, once warm", warm, "MiB")
         bench.target("  growth after that", max(values) - warm, "MiB", at_most=1)
+    _read(bench, ours.output, report["duration_ns"])
+    ours.output.unlink()

@@ -7,6 +7,7 @@ use gputrace_formats::spans::{Spans, Track};
 use ledger::{Change, Ledger, changes, may_change};
 use rustc_hash::FxHashMap;
 use serde::Serialize;
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::convert::Infallible;
 
@@ -45,7 +46,28 @@ pub struct Level {
     pub bytes: u64,
 }
 
-type Ledgers<'a> = BTreeMap<(usize, u32), (Block<'a>, Ledger<'a>)>;
+type Ledgers<'a> = FxHashMap<(usize, u32), (Block<'a>, Ledger<'a>)>;
+
+thread_local! {
+    /// Fresh buffers for each chunk would cost more in page faults than the replay itself.
+    static DECODED: RefCell<Spans> = RefCell::default();
+}
+
+/// Keeps the calls that change memory, each at the moment when it does.
+fn keep_changing(spans: &mut Spans, changes: &[Option<Change>], until_ns: u64) {
+    let mut kept = 0;
+    // Without a branch, which would be mispredicted for every other call.
+    for index in 0..spans.spans.len() {
+        let mut span = spans.spans[index];
+        let change = &changes[span.template as usize];
+        // Another thread may free an address while the call that will be given it is running.
+        let ends_first = matches!(change, Some(Change::Allocate(..)));
+        span.start_ns += u64::from(ends_first) * span.duration_ns;
+        spans.spans[kept] = span;
+        kept += usize::from(change.is_some() & (span.start_ns < until_ns));
+    }
+    spans.spans.truncate(kept);
+}
 
 impl Block<'_> {
     pub(crate) fn changes_memory(&self) -> bool {
@@ -88,26 +110,17 @@ impl<'a> Query<'a> {
             .filter(|block| block.start_ns() < until_ns && block.changes_memory())
             .collect();
         self.progress.begin(blocks.len());
-        let load = |block: Block<'a>, spans: &mut Spans| {
-            whole.read(block, spans).then_some(())?;
-            also(block, spans);
-            let changes = changes(block, spans);
-            // Without a branch, which would be mispredicted for every other call.
-            let mut kept = 0;
-            for index in 0..spans.spans.len() {
-                let mut span = spans.spans[index];
-                let change = &changes[span.template as usize];
-                // Another thread may free an address while the call that will get it is running.
-                let ends_first = matches!(change, Some(Change::Allocate(..)));
-                span.start_ns += u64::from(ends_first) * span.duration_ns;
-                spans.spans[kept] = span;
-                let is_due = block.member.offset_ns + span.start_ns < until_ns;
-                kept += usize::from(change.is_some() & is_due);
-            }
-            spans.spans.truncate(kept);
-            Some(changes)
+        let load = |block: Block<'a>, changing: &mut Spans| {
+            DECODED.with_borrow_mut(|spans| {
+                whole.read(block, spans).then_some(())?;
+                also(block, spans);
+                let changes = changes(block, spans);
+                keep_changing(spans, &changes, until_ns.saturating_sub(block.member.offset_ns));
+                changing.spans.clone_from(&spans.spans);
+                Some(changes)
+            })
         };
-        let mut ledgers = Ledgers::new();
+        let mut ledgers = Ledgers::default();
         InOrder::walk_loaded(blocks, load, |chunk, span, _| {
             let (block, at_ns) = (chunk.block, chunk.block.member.offset_ns + span.start_ns);
             let (_, ledger) =
@@ -144,7 +157,7 @@ impl<'a> Query<'a> {
             Ok(())
         });
         let used = ledgers.into_iter().filter_map(|(key, (block, ledger))| {
-            Some(MemoryUse {
+            let used = MemoryUse {
                 series: all_series.remove(&key)?,
                 process: block.task(None),
                 rank: block.member.rank(),
@@ -155,10 +168,11 @@ impl<'a> Query<'a> {
                 peak_site: ledger.peak_site,
                 final_bytes: ledger.bytes,
                 owners: ledger.owners(),
-            })
+            };
+            Some((key, used))
         });
         let mut used: Vec<_> = used.collect();
-        used.sort_by_key(|used| std::cmp::Reverse(used.peak_bytes));
-        used
+        used.sort_by_key(|(key, used)| (std::cmp::Reverse(used.peak_bytes), *key));
+        used.into_iter().map(|(_, used)| used).collect()
     }
 }

@@ -4,7 +4,7 @@
 //! Device work lies where the call that queued it does.
 
 use super::filter::matches_any;
-use crate::{Block, ChunkCache, TraceSet};
+use crate::{Block, ChunkCache};
 use gputrace_formats::spans::{Spans, Track};
 use gputrace_formats::work::{self, RangeKind};
 use rustc_hash::FxHashMap;
@@ -13,7 +13,6 @@ use std::ops::Range;
 const CACHE_BYTES: usize = 64 << 20;
 
 pub struct Covers<'a> {
-    blocks: Vec<Block<'a>>,
     cache: ChunkCache<'a>,
 }
 
@@ -27,12 +26,8 @@ pub fn cause_ns(spans: &Spans, index: usize) -> u64 {
 }
 
 impl<'a> Covers<'a> {
-    pub fn new(set: &'a TraceSet) -> Covers<'a> {
-        Covers { blocks: set.blocks(Track::Ranges).collect(), cache: ChunkCache::new(CACHE_BYTES) }
-    }
-
-    pub fn exist_for(&self, block: Block) -> bool {
-        self.blocks.iter().any(|ranges| ranges.is_of_process(block))
+    pub fn new() -> Covers<'a> {
+        Covers { cache: ChunkCache::new(CACHE_BYTES) }
     }
 
     /// What each name covers, of the time in which `spans` were caused.
@@ -41,12 +36,9 @@ impl<'a> Covers<'a> {
         let (first, last) = (causes().min().unwrap_or(0), causes().max().unwrap_or(0));
         let mut tids: Vec<_> = spans.templates().map(|span| span.key.tid).collect();
         tids.sort_unstable();
-        let nearby = self.blocks.iter().filter(|ranges| {
-            let summary = &ranges.chunk.summary;
-            ranges.is_of_process(block) && summary.start_ns <= last && summary.end_ns > first
-        });
+        let nearby = block.neighbours(Track::Ranges, first..=last).into_iter();
         let mut covers = FxHashMap::<String, Cover>::default();
-        for ranges in nearby.filter_map(|ranges| self.cache.get(*ranges)) {
+        for ranges in nearby.filter_map(|ranges| self.cache.get(ranges)) {
             let mut by_template = vec![Vec::new(); ranges.templates().len()];
             for range in &ranges.spans {
                 let stretch = range.start_ns..range.start_ns + range.duration_ns;

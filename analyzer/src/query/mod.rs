@@ -34,7 +34,7 @@ pub struct Query<'a> {
 
 impl TraceSet {
     pub fn query(&self, filter: Filter) -> Query<'_> {
-        Query { set: self, filter, progress: Arc::default(), covers: Covers::new(self) }
+        Query { set: self, filter, progress: Arc::default(), covers: Covers::new() }
     }
 
     pub fn everything(&self) -> Query<'_> {

@@ -8,6 +8,7 @@ use parquet::file::writer::{SerializedColumnWriter, SerializedFileWriter};
 use parquet::schema::parser::parse_message_type;
 use std::fs::File;
 use std::io;
+use std::ops::Range;
 
 /// Bounds the memory, as rows are held until their group is written.
 const GROUP_BYTES: usize = 24 << 20;
@@ -25,7 +26,7 @@ pub enum Column {
 }
 
 /// Neighbouring cells of a row, each as its length and its bytes. Many rows can share them.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Cells(Vec<u8>);
 
 impl Cells {
@@ -47,6 +48,7 @@ impl Cells {
         self
     }
 
+    #[inline]
     pub fn join(&mut self, more: &Cells) -> &mut Self {
         self.0.extend_from_slice(&more.0);
         self
@@ -56,9 +58,10 @@ impl Cells {
 pub struct TableWriter {
     file: SerializedFileWriter<File>,
     columns: Vec<Column>,
-    held: Cells,
-    /// For each row that is held, where its first unwritten cell is.
-    cursors: Vec<usize>,
+    row: Cells,
+    /// For each column, the cells of the present group.
+    held: Vec<Vec<u8>>,
+    held_bytes: usize,
 }
 
 impl TableWriter {
@@ -88,15 +91,23 @@ impl TableWriter {
         Ok(TableWriter {
             file: SerializedFileWriter::new(file, schema.into(), properties.build().into())?,
             columns: columns.into(),
-            held: Cells::default(),
-            cursors: Vec::new(),
+            row: Cells::default(),
+            held: vec![Vec::new(); columns.len()],
+            held_bytes: 0,
         })
     }
 
     /// `fill` must add a cell of the right kind for each column.
     pub fn row(&mut self, fill: impl FnOnce(&mut Cells) -> &mut Cells) -> io::Result<()> {
-        self.cursors.push(self.held.0.len());
-        if fill(&mut self.held).0.len() >= GROUP_BYTES {
+        self.row.0.clear();
+        let mut rest = &fill(&mut self.row).0[..];
+        self.held_bytes += rest.len();
+        for column in &mut self.held {
+            let cells = rest;
+            take_cell(&mut rest);
+            column.extend_from_slice(&cells[..cells.len() - rest.len()]);
+        }
+        if self.held_bytes >= GROUP_BYTES {
             self.write_group()?;
         }
         Ok(())
@@ -108,60 +119,58 @@ impl TableWriter {
     }
 
     fn write_group(&mut self) -> Result<()> {
-        let next = Vec::with_capacity(self.held.0.len() / 8 * 9);
-        let held = ByteArray::from(std::mem::replace(&mut self.held.0, next));
-        let (mut group, bytes) = (self.file.next_row_group()?, held.data());
-        for column in &self.columns {
+        let mut group = self.file.next_row_group()?;
+        for (column, held) in self.columns.iter().zip(&mut self.held) {
             let Some(writer) = group.next_column()? else { break };
-            let cursors = &mut self.cursors[..];
-            match column {
-                Column::Text(_) => {
-                    write_column::<ByteArrayType>(writer, bytes, cursors, |at, length| {
-                        held.slice(at, length)
-                    })
-                }
-                _ => write_column::<Int64Type>(writer, bytes, cursors, |at, _| {
-                    i64::from_le_bytes(word(bytes, at))
-                }),
+            if let Column::Text(_) = column {
+                let all = ByteArray::from(&held[..]);
+                write_column::<ByteArrayType>(writer, held, |place| {
+                    all.slice(place.start, place.len())
+                })
+            } else {
+                write_column::<Int64Type>(writer, held, |place| {
+                    held[place].try_into().map_or(0, i64::from_le_bytes)
+                })
             }?;
+            held.clear();
         }
-        self.cursors.clear();
+        self.held_bytes = 0;
         group.close().map(drop)
     }
 
     pub fn finish(mut self) -> io::Result<()> {
-        if !self.cursors.is_empty() {
+        if self.held_bytes > 0 {
             self.write_group()?;
         }
         Ok(self.file.close().map(drop)?)
     }
 }
 
-fn word<const N: usize>(bytes: &[u8], at: usize) -> [u8; N] {
-    *bytes[at..].first_chunk().expect("a row has a cell for each column")
+/// Returns the length of its value, unless it is null.
+#[inline]
+fn take_cell(cells: &mut &[u8]) -> Option<usize> {
+    let (length, rest) = cells.split_first_chunk().expect("a row has a cell for each column");
+    let length = Some(u32::from_le_bytes(*length)).filter(|length| *length != NULL);
+    *cells = &rest[length.unwrap_or(0) as usize..];
+    Some(length? as usize)
 }
 
-/// Takes the next cell of each row. `value` gets the place and the length of its bytes.
+/// `value` is given a place in `cells`.
 fn write_column<T: DataType>(
     mut writer: SerializedColumnWriter,
-    bytes: &[u8],
-    cursors: &mut [usize],
-    value: impl Fn(usize, usize) -> T::T,
+    cells: &[u8],
+    value: impl Fn(Range<usize>) -> T::T,
 ) -> Result<()> {
-    let (mut values, mut is_present) = (Vec::new(), Vec::new());
-    for batch in cursors.chunks_mut(BATCH_ROWS) {
-        for cursor in batch {
-            let length = u32::from_le_bytes(word(bytes, *cursor));
-            *cursor += size_of::<u32>();
-            is_present.push(i16::from(length != NULL));
-            if length != NULL {
-                values.push(value(*cursor, length as usize));
-                *cursor += length as usize;
-            }
+    let (mut rest, mut values, mut is_present) = (cells, Vec::new(), Vec::new());
+    while !rest.is_empty() {
+        let (length, end) = (take_cell(&mut rest), cells.len() - rest.len());
+        is_present.push(i16::from(length.is_some()));
+        values.extend(length.map(|length| value(end - length..end)));
+        if is_present.len() == BATCH_ROWS || rest.is_empty() {
+            writer.typed::<T>().write_batch(&values, Some(&is_present), None)?;
+            values.clear();
+            is_present.clear();
         }
-        writer.typed::<T>().write_batch(&values, Some(&is_present), None)?;
-        values.clear();
-        is_present.clear();
     }
     writer.close()
 }

@@ -151,5 +151,6 @@ fn describe(block: Block, span: &Template) -> Option<Shared> {
                 .number(Some(work.bytes))
         }
     };
-    Some(Shared { cells, kernel_args })
+    // A copy has no spare room, and a chunk has thousands.
+    Some(Shared { cells: cells.clone(), kernel_args })
 }

@@ -3,6 +3,7 @@
 use super::sheet::{Cell, Sheet, Unit};
 use super::{Page, Topic, plots};
 use crate::config::Config;
+use crate::text::findings::{figures, place};
 use crate::text::{count, plain};
 use gputrace_analyzer::rules::{Checked, Options};
 use gputrace_analyzer::{Profile, Query};
@@ -17,6 +18,15 @@ const FINDINGS_SHOWN: usize = 50;
 pub fn escape(text: impl AsRef<str>) -> String {
     let text = plain(text.as_ref());
     text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
+}
+
+/// For gputrace's own prose, in which backticks come in pairs.
+fn with_code(prose: &str) -> String {
+    let prose = escape(prose.replace('\n', " "));
+    let parts = prose.split('`').zip([false, true].into_iter().cycle());
+    parts
+        .map(|(part, is_code)| if is_code { format!("<code>{part}</code>") } else { part.into() })
+        .collect()
 }
 
 pub fn render(query: &Query, profile: &Profile, page: &Page) -> anyhow::Result<String> {
@@ -77,36 +87,28 @@ fn table(html: &mut String, sheet: &Sheet) -> Result {
         }
     }
     html.push_str("</tr>\n</table>\n");
-    sheet.footnote().map_or(Ok(()), |footnote| writeln!(html, "<p class=about>{footnote}</p>"))
+    let footnote = sheet.footnote().map(|footnote| with_code(&footnote));
+    footnote.map_or(Ok(()), |footnote| writeln!(html, "<p class=about>{footnote}</p>"))
 }
 
 fn findings(html: &mut String, checked: &Checked) -> Result {
     html.push_str("<h2>Findings</h2>\n");
     for finding in checked.findings.iter().take(FINDINGS_SHOWN) {
         let (severity, rule) = (finding.severity.name(), finding.rule);
-        let times = if finding.count > 1 {
-            format!(" ({} times)", count(finding.count))
-        } else {
-            String::new()
-        };
+        let times = figures(finding).map(|figures| format!(" ({figures})")).unwrap_or_default();
+        let at = finding.sites.first().and_then(|site| site.location);
+        let at = at.map(|at| format!(" at {}", Unit::Text.show(&at.into())));
         writeln!(
             html,
-            "<details class=\"finding {severity}\"><summary><b>{severity}: {}</b>{times} {}</summary>",
+            "<details class=\"finding {severity}\"><summary><b>{severity}: {}</b>{times}{}<br>{}</summary>",
             rule.name,
+            escape(at.unwrap_or_default()),
             escape(&finding.message)
         )?;
         for site in &finding.sites {
-            let place = site.location.map(|place| format!(" at {place}")).unwrap_or_default();
-            writeln!(
-                html,
-                "<p><code>{}{}</code> {}</p>",
-                escape(site.call),
-                escape(place),
-                site.label
-            )?;
+            writeln!(html, "<p><code>{}</code></p>", escape(place(site)))?;
         }
-        let [explanation, fix] =
-            [rule.explanation, rule.fix].map(|text| escape(text.replace('\n', " ")));
+        let [explanation, fix] = [rule.explanation, rule.fix].map(with_code);
         writeln!(html, "<p>{explanation}</p><p>{fix}</p></details>")?;
     }
     let remark = match checked.findings.len() {

@@ -1,7 +1,9 @@
 //! `report --format json`. Scripts rely on its keys.
 
+use crate::text::plain_json;
 use gputrace_analyzer::{CallStats, Distribution, Label, Overview, Profile, Query, Stats};
 use serde::Serialize;
+use serde::ser::{SerializeMap, Serializer};
 use serde_json::{Value, json};
 use std::io::{self, Write};
 
@@ -31,8 +33,33 @@ fn task(label: &Label) -> Value {
     }
 }
 
-fn rows<T, R>(items: &[T], row: impl Fn(&T) -> R) -> Vec<R> {
-    items.iter().map(row).collect()
+/// Makes each row only while it is written: as values, 100,000 would take a gigabyte.
+struct Rows<'t, T, F>(&'t [T], F);
+
+fn rows<'t, T, R, F: Fn(&'t T) -> R>(items: &'t [T], row: F) -> Rows<'t, T, F> {
+    Rows(items, row)
+}
+
+impl<'t, T, R: Serialize, F: Fn(&'t T) -> R> Serialize for Rows<'t, T, F> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.0.iter().map(&self.1))
+    }
+}
+
+/// Relies on the serializer's never splitting a character.
+struct Plain<W>(W);
+
+impl<W: Write> Write for Plain<W> {
+    fn write(&mut self, json: &[u8]) -> io::Result<usize> {
+        match json.iter().all(|byte| *byte <= b'~') {
+            true => self.0.write(json),
+            false => self.0.write_all(&plain_json(json.into())).map(|()| json.len()),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        self.0.flush()
+    }
 }
 
 pub fn write(
@@ -65,35 +92,39 @@ pub fn write(
             &site.calls,
         )
     });
-    let report = json!({
-        "calls": calls,
-        "kernels": kernels,
-        "device_times": profile.has_device_times,
-        "devices": profile.devices,
-        "streams": streams,
-        "transfers": profile.transfers,
-        "memory": profile.memory,
-        "ranges": ranges,
-        "sites": sites,
-        "threads": rows(&profile.threads, |(thread, stats)| row(task(thread), stats)),
-        "ranks": profile.ranks,
-        "lag": profile.lag,
-        "builds": profile.builds,
-        "kernel_resources": profile.resources,
-        "device_models": profile.models,
-        "total_calls": calls.iter().map(|row| row.count).sum::<u64>(),
-        "duration_ns": overview.duration_ns,
-        "lost": overview.loss.calls,
-        "complete": overview.gaps.is_empty(),
-        "incomplete_because": overview.gaps,
-        "discarded": overview.discarded_calls,
-        "waited_ns": overview.waited_ns,
-        "patched_bytes": overview.patched_bytes,
-        "versions": overview.versions,
-        "untraced": overview.untraced,
-        "clocks": query.set.alignment,
-        "traces": traces,
-    });
-    out.write_all(&crate::text::plain_json(serde_json::to_vec_pretty(&report)?))?;
+    let total_calls: u64 = profile.calls.iter().map(|(_, stats)| stats.count).sum();
+    let mut serializer = serde_json::Serializer::pretty(Plain(&mut *out));
+    let mut report = serializer.serialize_map(None)?;
+    report.serialize_entry("calls", &calls)?;
+    report.serialize_entry("kernels", &kernels)?;
+    report.serialize_entry("device_times", &profile.has_device_times)?;
+    report.serialize_entry("devices", &profile.devices)?;
+    report.serialize_entry("streams", &streams)?;
+    report.serialize_entry("transfers", &profile.transfers)?;
+    report.serialize_entry("memory", &profile.memory)?;
+    report.serialize_entry("ranges", &ranges)?;
+    report.serialize_entry("sites", &sites)?;
+    report.serialize_entry(
+        "threads",
+        &rows(&profile.threads, |(thread, stats)| row(task(thread), stats)),
+    )?;
+    report.serialize_entry("ranks", &profile.ranks)?;
+    report.serialize_entry("lag", &profile.lag)?;
+    report.serialize_entry("builds", &profile.builds)?;
+    report.serialize_entry("kernel_resources", &profile.resources)?;
+    report.serialize_entry("device_models", &profile.models)?;
+    report.serialize_entry("total_calls", &total_calls)?;
+    report.serialize_entry("duration_ns", &overview.duration_ns)?;
+    report.serialize_entry("lost", &overview.loss.calls)?;
+    report.serialize_entry("complete", &overview.gaps.is_empty())?;
+    report.serialize_entry("incomplete_because", &overview.gaps)?;
+    report.serialize_entry("discarded", &overview.discarded_calls)?;
+    report.serialize_entry("waited_ns", &overview.waited_ns)?;
+    report.serialize_entry("patched_bytes", &overview.patched_bytes)?;
+    report.serialize_entry("versions", &overview.versions)?;
+    report.serialize_entry("untraced", &overview.untraced)?;
+    report.serialize_entry("clocks", &query.set.alignment)?;
+    report.serialize_entry("traces", &traces)?;
+    report.end()?;
     writeln!(out)
 }

@@ -1,7 +1,7 @@
 //! The HTML page's figures, as inline SVG: labels on the left, a plot on the right, an axis below.
 
 use super::html::escape;
-use super::sheet::short_name;
+use super::sheet::{abridge, short_name};
 use crate::text::{bytes, time};
 use gputrace_analyzer::{
     Grid, Lane, LaneKind, MemoryUse, Query, Stats, Transfers, ZoomIndex, show_id,
@@ -63,15 +63,13 @@ fn time_ticks(window: &Range<u64>) -> impl Iterator<Item = (f64, String)> {
 }
 
 fn label(svg: &mut String, row: usize, text: &str, colour: Option<&str>) -> Result {
-    let mut brief: String = text.chars().take(LABEL_CHARS).collect();
-    brief += if brief.len() < text.len() { "..." } else { "" };
     let (y, style) =
         (row as f64 * ROW + 15.0, colour.map(|colour| format!(" style=\"fill:{colour}\"")));
     writeln!(
         svg,
         "<text y=\"{y}\"{}>{}<title>{}</title></text>",
         style.unwrap_or_default(),
-        escape(brief),
+        escape(abridge(text, LABEL_CHARS)),
         escape(text)
     )
 }
@@ -194,7 +192,7 @@ pub fn latencies<'s>(
     });
     begin(svg, "latency distributions", rows.len() as f64 * ROW, ticks)?;
     for (row, (name, stats)) in rows.iter().enumerate() {
-        label(svg, row, &short_name(name), None)?;
+        label(svg, row, name, None)?;
         let mut bins = vec![0; decades as usize * BINS_IN_DECADE];
         let last = bins.len() - 1;
         for (ns, count) in stats.latencies.counts() {

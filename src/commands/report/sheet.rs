@@ -109,7 +109,7 @@ pub fn short_name(name: &str) -> String {
 }
 
 /// A C++ name loses its parameters, then its namespaces, and only then its end.
-fn abridge(name: &str, chars: usize) -> String {
+pub fn abridge(name: &str, chars: usize) -> String {
     let name = without_parameters(name.strip_suffix(" const").unwrap_or(name));
     if name.len() <= chars {
         return name.into();
