@@ -6,8 +6,9 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::mpsc::sync_channel;
 
-/// Each holds one decoded chunk ahead of the walk.
 const MAX_LOADERS: usize = 8;
+/// Decoded chunks that wait for the walk. Many threads' chunks start together, and are due at once.
+pub(crate) const CHUNKS_AHEAD: usize = 16;
 
 /// A decoded chunk, with whatever its reader worked out once for its templates.
 pub struct InOrder<'a, T> {
@@ -29,12 +30,14 @@ impl<'a, T: Send> InOrder<'a, T> {
     ) -> Result<(), E> {
         let load =
             |block: Block<'a>, spans: &mut Spans| block.read(spans).then(|| prepare(block, spans));
-        Self::walk_loaded(blocks.collect(), load, visit)
+        Self::walk_loaded(blocks.collect(), 0, load, visit)
     }
 
     /// As [`InOrder::walk`], where `load` decodes a chunk too, and may drop some of its spans.
+    /// It loads about `ahead` chunks before they are due, and at least one on each thread.
     pub(crate) fn walk_loaded<E>(
         mut blocks: Vec<Block<'a>>,
+        ahead: usize,
         load: impl Fn(Block<'a>, &mut Spans) -> Option<T> + Sync,
         mut visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
     ) -> Result<(), E> {
@@ -43,7 +46,7 @@ impl<'a, T: Send> InOrder<'a, T> {
             (&blocks, &load, crate::workers().min(MAX_LOADERS).min(blocks.len()));
         std::thread::scope(|scope| {
             let start_loader = |first| {
-                let (sender, decoded) = sync_channel(0);
+                let (sender, decoded) = sync_channel((ahead / loaders).saturating_sub(1));
                 let mut own = blocks.iter().skip(first).step_by(loaders);
                 scope.spawn(move || {
                     own.try_for_each(|block| sender.send(Self::load(*block, load)).ok())

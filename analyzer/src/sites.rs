@@ -87,6 +87,9 @@ impl<'a> Block<'a> {
     /// innermost that is not the vendor's glue.
     pub fn location(&self, call: &Template) -> Option<Location<'a>> {
         let stack = self.stack(call);
+        if stack.len() < 2 {
+            return stack.first().copied();
+        }
         // nvcc also makes a host function of the kernel's name, whose line is its definition.
         let kernel = self.kernel(call).map(|kernel| base_name(&kernel.name));
         let is_kernel = |frame: &Location| match (frame.function.map(base_name), kernel) {

@@ -50,7 +50,9 @@ def _read(bench: Bench, trace: Path, duration_ns: int) -> None:
         bench.target(f"{command}, in {whole.seconds:.0f} s", whole.megabytes, "MB", at_most=500)
     # All of it would take as long as every other section together.
     tenth = cost(f"export --format parquet --to {duration_ns // 10}ns -o", bench.path(""))
-    bench.target(f"Parquet of a tenth, in {tenth.seconds:.0f} s", tenth.megabytes, "MB", at_most=500)
+    bench.target(
+        f"Parquet of a tenth, in {tenth.seconds:.0f} s", tenth.megabytes, "MB", at_most=500
+    )
 
 
 def measure(bench: Bench) -> None:

@@ -2,6 +2,7 @@
 
 mod ledger;
 
+use crate::ordered::CHUNKS_AHEAD;
 use crate::{Block, InOrder, Label, Location, Query};
 use gputrace_formats::spans::{Spans, Track};
 use ledger::{Change, Ledger, changes, may_change};
@@ -121,7 +122,7 @@ impl<'a> Query<'a> {
             })
         };
         let mut ledgers = Ledgers::default();
-        InOrder::walk_loaded(blocks, load, |chunk, span, _| {
+        InOrder::walk_loaded(blocks, CHUNKS_AHEAD, load, |chunk, span, _| {
             let (block, at_ns) = (chunk.block, chunk.block.member.offset_ns + span.start_ns);
             let (_, ledger) =
                 ledgers.entry(block.process_key()).or_insert_with(|| (block, Ledger::default()));

@@ -1,6 +1,7 @@
 //! The spans that pass, one by one in order of their start, each described once per template.
 
 use super::Query;
+use crate::ordered::CHUNKS_AHEAD;
 use crate::replay::{self, Replay, SetArgument, Step};
 use crate::{Block, InOrder};
 use gputrace_formats::spans::{Outcome, Spans, Template, Track};
@@ -56,7 +57,7 @@ impl<'a> Query<'a> {
             Some(Page { described: described.collect(), passing, steps })
         };
         let (mut replay, mut arguments) = (Replay::default(), Vec::new());
-        InOrder::walk_loaded(blocks, load, |chunk, span, index| {
+        InOrder::walk_loaded(blocks, CHUNKS_AHEAD, load, |chunk, span, index| {
             let (block, page, template) = (chunk.block, &chunk.prepared, span.template as usize);
             let start_ns = block.member.offset_ns + span.start_ns;
             let step = page.steps.get(template).and_then(Option::as_ref);

@@ -140,6 +140,6 @@ impl<'a> Query<'a> {
         self.progress.begin(blocks.len());
         let load =
             |block, spans: &mut Spans| self.read(block, spans).then(|| prepare(block, spans));
-        InOrder::walk_loaded(blocks, load, visit)
+        InOrder::walk_loaded(blocks, 0, load, visit)
     }
 }

@@ -89,14 +89,13 @@ pub fn ranks(profile: &Profile, sheet: Sheet) -> Sheet {
         ("host", Text),
         ("rank", Text),
     ];
+    let has_collectives = profile.ranks.iter().any(|rank| rank.collective_ns > 0);
     sheet.fill("Ranks and processes", &[&columns], &profile.ranks, |rank| {
-        let on_device =
-            [rank.device_ns, rank.collective_ns].map(|ns| profile.has_device_times.then_some(ns));
         row![
             rank.calls,
             rank.call_ns,
-            on_device[0],
-            on_device[1],
+            profile.has_device_times.then_some(rank.device_ns),
+            has_collectives.then_some(rank.collective_ns),
             rank.start_ns,
             rank.end_ns,
             words(rank.host),
