@@ -45,10 +45,10 @@ pub fn changes_arguments(function: &Function) -> bool {
         .any(|start| function.name.starts_with(start))
 }
 
-/// One for each template.
-pub fn steps(block: Block, spans: &Spans) -> Vec<Option<Step>> {
+/// One for each template. Those that are not used get none.
+pub fn steps(block: Block, spans: &Spans, is_used: &[bool]) -> Vec<Option<Box<Step>>> {
     let mut interpreter = Interpreter::new(block.member);
-    let step = |call: Template| {
+    let mut step = |call: Template| {
         let function = block.function(&call)?;
         let takes_effect = changes_arguments(function) && call.returned() && !block.failed(&call);
         match (takes_effect || launches(function)).then(|| interpreter.meaning(&call))?.effect {
@@ -68,7 +68,8 @@ pub fn steps(block: Block, spans: &Spans) -> Vec<Option<Step>> {
             _ => None,
         }
     };
-    spans.templates().map(step).collect()
+    let templates = spans.templates().zip(is_used);
+    templates.map(|(call, is_used)| is_used.then(|| step(call))?.map(Box::new)).collect()
 }
 
 fn value_of(block: Block, call: &Template, argument: Argument) -> Value<'static> {

@@ -77,6 +77,24 @@ fn each_filter_selects_the_same_calls_in_every_command() {
 }
 
 #[test]
+fn a_launch_in_a_window_shows_the_arguments_set_before_it() {
+    let mut script = Script::new();
+    script.chunk_spans = 3;
+    let set =
+        |index, value| json!({"kernel": 9, "arg_index": index, "arg_size": 8, "arg_value": value});
+    script.call("clSetKernelArg", set(0, 77)).thread(101);
+    for step in 1..10u64 {
+        script.call("clSetKernelArg", set(1, step)).at(step * STEP_NS - 5000);
+        script
+            .call("clEnqueueNDRangeKernel", json!({"kernel": 9}))
+            .kernel("add")
+            .at(step * STEP_NS);
+    }
+    let lines = Traces::of([script]).run("dump 0.gtrace --from 5ms --to 5.5ms").stdout;
+    assert!(lines.lines().count() == 1 && lines.contains("launches add(0x4d, 0x5)"), "{lines}");
+}
+
+#[test]
 fn mistakes_and_empty_answers_are_explained() {
     let traces = Traces::job();
     for (options, status, words) in [

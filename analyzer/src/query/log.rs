@@ -6,6 +6,7 @@ use crate::replay::{self, Replay, SetArgument, Step};
 use crate::{Block, InOrder};
 use gputrace_formats::spans::{Outcome, Spans, Template, Track};
 use std::cmp::Reverse;
+use std::ops::Range;
 
 /// How many calls before a window are searched for the arguments of the OpenCL launches in it.
 const LOOK_BACK_CALLS: u64 = 500_000;
@@ -25,7 +26,20 @@ pub struct Entry<'e, 'a, T> {
 struct Page<T> {
     passing: Option<Vec<bool>>,
     described: Vec<Option<(T, bool)>>,
-    steps: Vec<Option<Step>>,
+    steps: Vec<Option<Box<Step>>>,
+}
+
+/// Of the spans that do not pass, keeps only the calls that set arguments during `history`.
+fn keep_needed(block: Block, spans: &mut Spans, passing: &mut Vec<bool>, history: Range<u64>) {
+    let setters = block.subjects_where(replay::changes_arguments);
+    let sets: Vec<_> = spans.templates().map(|call| setters.contains(&call.key.subject)).collect();
+    let needed = spans.spans.iter().zip(&*passing).map(|(span, passes)| {
+        let start_ns = block.member.offset_ns + span.start_ns;
+        passes | (sets[span.template as usize] & history.contains(&start_ns))
+    });
+    let needed: Vec<_> = needed.collect();
+    spans.retain(&needed);
+    *passing = passing.iter().zip(needed).filter(|it| it.1).map(|it| *it.0).collect();
 }
 
 impl<'a> Query<'a> {
@@ -39,28 +53,35 @@ impl<'a> Query<'a> {
         let mut blocks: Vec<_> = self.blocks(track).collect();
         let replays = blocks.iter().any(|block| block.calls_any(replay::launches));
         let known_from_ns = if replays { self.add_history(&mut blocks) } else { 0 };
+        let until_ns = self.filter.window.as_ref().map_or(u64::MAX, |window| window.end);
         self.progress.begin(blocks.len());
         let load = |block: Block<'a>, spans: &mut Spans| {
             (self.progress.step() && block.read(spans)).then_some(())?;
-            let passing = self.passing(block, spans);
+            let mut passing = self.passing(block, spans);
             let mut is_used = vec![passing.is_none(); spans.templates().len()];
             for (span, passes) in spans.spans.iter().zip(passing.iter().flatten()) {
                 is_used[span.template as usize] |= passes;
             }
-            let described = spans.templates().zip(is_used).map(|(span, is_used)| {
+            let described = spans.templates().zip(&is_used).map(|(span, is_used)| {
                 Some((
                     is_used.then(|| describe(block, &span))??,
                     span.key.outcome != Outcome::Unfinished,
                 ))
             });
-            let steps = if replays { replay::steps(block, spans) } else { Vec::new() };
-            Some(Page { described: described.collect(), passing, steps })
+            let described = described.collect();
+            if let Some(passing) = &mut passing {
+                let history = known_from_ns..if replays { until_ns } else { 0 };
+                keep_needed(block, spans, passing, history);
+                spans.spans.iter().for_each(|span| is_used[span.template as usize] = true);
+            }
+            let steps = if replays { replay::steps(block, spans, &is_used) } else { Vec::new() };
+            Some(Page { described, passing, steps })
         };
         let (mut replay, mut arguments) = (Replay::default(), Vec::new());
         InOrder::walk_loaded(blocks, CHUNKS_AHEAD, load, |chunk, span, index| {
             let (block, page, template) = (chunk.block, &chunk.prepared, span.template as usize);
             let start_ns = block.member.offset_ns + span.start_ns;
-            let step = page.steps.get(template).and_then(Option::as_ref);
+            let step = page.steps.get(template).and_then(Option::as_deref);
             if let Some(step) = step.filter(|_| start_ns >= known_from_ns) {
                 replay.apply(block, step);
             }
