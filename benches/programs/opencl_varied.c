@@ -13,6 +13,8 @@ static cl_device_id device;
 static cl_context context;
 static cl_program program;
 static long calls_each;
+// PoCL 3.1 can abort when two threads launch one kernel at once.
+static pthread_mutex_t launching = PTHREAD_MUTEX_INITIALIZER;
 
 #define CALL(call) (calls++, (call) == CL_SUCCESS ? (void)0 : exit(3))
 
@@ -58,8 +60,10 @@ static void *work(void *number) {
             size_t group = 1;
             CALL(clSetKernelArg(kernel, 0, sizeof *buffer, buffer));
             CALL(clSetKernelArg(kernel, 1, sizeof value, &value));
+            pthread_mutex_lock(&launching);
             CALL(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &items, &group, 0, NULL, &done));
             CALL(clWaitForEvents(1, &done));
+            pthread_mutex_unlock(&launching);
             CALL(clReleaseEvent(done));
         }
     }

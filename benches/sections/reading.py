@@ -10,7 +10,7 @@ from children import Argv, Failure, run
 
 NEEDS_GPU = False
 CALLS = 10_000_000
-SHAPES = {"one function in a loop": 0, "16 threads, 13 functions, random arguments": 16}
+SHAPES = {"one function in a loop": 0, "16 threads, a dozen functions, random arguments": 16}
 ROUNDS = 3
 # For each of uftrace's commands, ours that do its job and how many times as fast they must be.
 RIVALS = {
