@@ -15,6 +15,7 @@ mod launches;
 mod memory;
 mod ordered;
 mod overview;
+mod parts;
 mod profile;
 mod query;
 mod ranges;

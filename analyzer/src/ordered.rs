@@ -1,6 +1,7 @@
 //! Walks spans in order of their start, holding only the chunks that overlap the present.
 
 use crate::Block;
+use crate::parts::{BUDGET_BYTES, Part};
 use gputrace_formats::spans::{Span, Spans};
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
@@ -15,6 +16,7 @@ pub struct InOrder<'a, T> {
     pub block: Block<'a>,
     pub spans: Spans,
     pub prepared: T,
+    start_ns: u64,
     /// Indexes of the spans by start; empty where they are in that order already.
     order: Vec<u32>,
     next: usize,
@@ -28,28 +30,29 @@ impl<'a, T: Send> InOrder<'a, T> {
         prepare: impl Fn(Block<'a>, &Spans) -> T + Sync,
         visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
     ) -> Result<(), E> {
-        let load =
-            |block: Block<'a>, spans: &mut Spans| block.read(spans).then(|| prepare(block, spans));
-        Self::walk_loaded(blocks.collect(), 0, load, visit)
+        let load = |part: &Part<'a>, spans: &mut Spans| {
+            part.read(spans).then(|| prepare(part.block, spans))
+        };
+        Self::walk_loaded(Part::within_budget(blocks.collect(), BUDGET_BYTES), 0, load, visit)
     }
 
     /// As [`InOrder::walk`], where `load` decodes a chunk too, and may drop some of its spans.
     /// It loads about `ahead` chunks before they are due, and at least one on each thread.
     pub(crate) fn walk_loaded<E>(
-        mut blocks: Vec<Block<'a>>,
+        mut parts: Vec<Part<'a>>,
         ahead: usize,
-        load: impl Fn(Block<'a>, &mut Spans) -> Option<T> + Sync,
+        load: impl Fn(&Part<'a>, &mut Spans) -> Option<T> + Sync,
         mut visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
     ) -> Result<(), E> {
-        blocks.sort_by_key(Block::start_ns);
-        let (blocks, load, loaders) =
-            (&blocks, &load, crate::workers().min(MAX_LOADERS).min(blocks.len()));
+        parts.sort_by_key(Part::start_ns);
+        let (parts, load, loaders) =
+            (&parts, &load, crate::workers().min(MAX_LOADERS).min(parts.len()));
         std::thread::scope(|scope| {
             let start_loader = |first| {
                 let (sender, decoded) = sync_channel((ahead / loaders).saturating_sub(1));
-                let mut own = blocks.iter().skip(first).step_by(loaders);
+                let mut own = parts.iter().skip(first).step_by(loaders);
                 scope.spawn(move || {
-                    own.try_for_each(|block| sender.send(Self::load(*block, load)).ok())
+                    own.try_for_each(|part| sender.send(Self::load(part, load)).ok())
                 });
                 decoded
             };
@@ -60,9 +63,9 @@ impl<'a, T: Send> InOrder<'a, T> {
             let mut queue = BinaryHeap::<Reverse<((u64, u8), usize)>>::new();
             loop {
                 let is_due = |loaded: &Self| {
-                    queue.peek().is_none_or(|Reverse(((start_ns, _), _))| {
-                        loaded.block.start_ns() <= *start_ns
-                    })
+                    queue
+                        .peek()
+                        .is_none_or(|Reverse(((start_ns, _), _))| loaded.start_ns <= *start_ns)
                 };
                 if let Some(loaded) = waiting.next_if(is_due) {
                     let slot = free.pop().unwrap_or(open.len());
@@ -81,7 +84,7 @@ impl<'a, T: Send> InOrder<'a, T> {
                     .peek()
                     .map(|Reverse((key, _))| *key)
                     .into_iter()
-                    .chain(waiting.peek().map(|loaded| (loaded.block.start_ns(), 0)));
+                    .chain(waiting.peek().map(|loaded| (loaded.start_ns, 0)));
                 let until = rivals.min().unwrap_or((u64::MAX, u8::MAX));
                 while let Some((_, index)) = current.peek().filter(|(key, _)| *key <= until) {
                     current.next += 1;
@@ -99,9 +102,9 @@ impl<'a, T: Send> InOrder<'a, T> {
         })
     }
 
-    fn load(block: Block<'a>, load: impl Fn(Block<'a>, &mut Spans) -> Option<T>) -> Option<Self> {
+    fn load(part: &Part<'a>, load: impl Fn(&Part<'a>, &mut Spans) -> Option<T>) -> Option<Self> {
         let mut spans = Spans::default();
-        let prepared = load(block, &mut spans)?;
+        let prepared = load(part, &mut spans)?;
         spans.shrink();
         let key = |span: &Span| (span.start_ns, span.depth);
         let mut order = Vec::new();
@@ -109,7 +112,14 @@ impl<'a, T: Send> InOrder<'a, T> {
             order.extend(0..spans.spans.len() as u32);
             order.sort_by_key(|index| key(&spans.spans[*index as usize]));
         }
-        Some(InOrder { block, prepared, spans, order, next: 0 })
+        Some(InOrder {
+            block: part.block,
+            start_ns: part.start_ns(),
+            prepared,
+            spans,
+            order,
+            next: 0,
+        })
     }
 
     #[inline]

@@ -58,6 +58,12 @@ pub struct Chunk {
     checksum: u32,
 }
 
+impl Chunk {
+    pub fn packed_bytes(&self) -> usize {
+        self.bytes
+    }
+}
+
 pub struct Trace {
     source: Box<dyn Source>,
     pub run: Option<Run>,

@@ -3,6 +3,7 @@
 mod ledger;
 
 use crate::ordered::CHUNKS_AHEAD;
+use crate::parts::Part;
 use crate::{Block, InOrder, Label, Location, Query};
 use gputrace_formats::spans::{Spans, Track};
 use ledger::{Change, Ledger, changes, may_change};
@@ -106,12 +107,13 @@ impl<'a> Query<'a> {
     ) -> Result<Ledgers<'a>, E> {
         let until_ns = self.filter.window.as_ref().map_or(u64::MAX, |window| window.end);
         let whole = self.with(self.filter.whole_processes());
-        let blocks: Vec<_> = whole
+        let parts: Vec<_> = whole
             .blocks(Track::Calls)
             .filter(|block| block.start_ns() < until_ns && block.changes_memory())
+            .map(Part::whole)
             .collect();
-        self.progress.begin(blocks.len());
-        let load = |block: Block<'a>, changing: &mut Spans| {
+        self.progress.begin(parts.len());
+        let load = |&Part { block, .. }: &Part<'a>, changing: &mut Spans| {
             DECODED.with_borrow_mut(|spans| {
                 whole.read(block, spans).then_some(())?;
                 also(block, spans);
@@ -122,7 +124,7 @@ impl<'a> Query<'a> {
             })
         };
         let mut ledgers = Ledgers::default();
-        InOrder::walk_loaded(blocks, CHUNKS_AHEAD, load, |chunk, span, _| {
+        InOrder::walk_loaded(parts, CHUNKS_AHEAD, load, |chunk, span, _| {
             let (block, at_ns) = (chunk.block, chunk.block.member.offset_ns + span.start_ns);
             let (_, ledger) =
                 ledgers.entry(block.process_key()).or_insert_with(|| (block, Ledger::default()));

@@ -96,6 +96,14 @@ impl Filter {
         })
     }
 
+    /// Whether the window is under a tenth as long as the chunk.
+    pub(super) fn is_brief_in(&self, block: Block) -> bool {
+        let tenth_ns = (block.end_ns() - block.start_ns()) / 10;
+        self.window
+            .as_ref()
+            .is_some_and(|window| window.end.saturating_sub(window.start) < tenth_ns)
+    }
+
     /// Whether a chunk that may pass is known to pass entirely.
     pub(crate) fn passes_whole(&self, block: Block) -> bool {
         let contains =

@@ -2,6 +2,7 @@
 
 use super::Query;
 use crate::ordered::CHUNKS_AHEAD;
+use crate::parts::{BUDGET_BYTES, Part};
 use crate::replay::{self, Replay, SetArgument, Step};
 use crate::{Block, InOrder};
 use gputrace_formats::spans::{Outcome, Spans, Template, Track};
@@ -54,9 +55,16 @@ impl<'a> Query<'a> {
         let replays = blocks.iter().any(|block| block.calls_any(replay::launches));
         let known_from_ns = if replays { self.add_history(&mut blocks) } else { 0 };
         let until_ns = self.filter.window.as_ref().map_or(u64::MAX, |window| window.end);
-        self.progress.begin(blocks.len());
-        let load = |block: Block<'a>, spans: &mut Spans| {
-            (self.progress.step() && block.read(spans)).then_some(())?;
+        // A window leaves little of each chunk anyway.
+        let is_narrow =
+            |block: &Block| !self.filter.may_pass(*block) || self.filter.is_brief_in(*block);
+        let (narrow, wide): (Vec<_>, _) = blocks.into_iter().partition(is_narrow);
+        let mut parts = Part::within_budget(wide, BUDGET_BYTES);
+        parts.extend(narrow.into_iter().map(Part::whole));
+        self.progress.begin(parts.len());
+        let load = |part: &Part<'a>, spans: &mut Spans| {
+            let block = part.block;
+            (self.progress.step() && part.read(spans)).then_some(())?;
             let mut passing = self.passing(block, spans);
             let mut is_used = vec![passing.is_none(); spans.templates().len()];
             for (span, passes) in spans.spans.iter().zip(passing.iter().flatten()) {
@@ -78,7 +86,7 @@ impl<'a> Query<'a> {
             Some(Page { described, passing, steps })
         };
         let (mut replay, mut arguments) = (Replay::default(), Vec::new());
-        InOrder::walk_loaded(blocks, CHUNKS_AHEAD, load, |chunk, span, index| {
+        InOrder::walk_loaded(parts, CHUNKS_AHEAD, load, |chunk, span, index| {
             let (block, page, template) = (chunk.block, &chunk.prepared, span.template as usize);
             let start_ns = block.member.offset_ns + span.start_ns;
             let step = page.steps.get(template).and_then(Option::as_deref);

@@ -19,6 +19,7 @@ pub use tally::Tally;
 pub(crate) use cover::{Covers, cause_ns};
 pub(crate) use tally::Sorter;
 
+use crate::parts::{BUDGET_BYTES, Part};
 use crate::{Block, InOrder, TraceSet};
 use gputrace_formats::spans::{Span, Spans, Track};
 use std::sync::Arc;
@@ -67,10 +68,14 @@ impl<'a> Query<'a> {
 
     /// Decodes a chunk and drops the spans that do not pass, though not their templates.
     pub fn read(&self, block: Block<'a>, spans: &mut Spans) -> bool {
-        if !self.progress.step() || !block.read(spans) {
+        self.read_part(&Part::whole(block), spans)
+    }
+
+    fn read_part(&self, part: &Part<'a>, spans: &mut Spans) -> bool {
+        if !self.progress.step() || !part.read(spans) {
             return false;
         }
-        if let Some(passing) = self.passing(block, spans) {
+        if let Some(passing) = self.passing(part.block, spans) {
             spans.retain(&passing);
         }
         !spans.spans.is_empty()
@@ -136,10 +141,11 @@ impl<'a> Query<'a> {
         prepare: impl Fn(Block<'a>, &Spans) -> T + Sync,
         visit: impl FnMut(&mut InOrder<'a, T>, Span, usize) -> Result<(), E>,
     ) -> Result<(), E> {
-        let blocks: Vec<_> = blocks.collect();
-        self.progress.begin(blocks.len());
-        let load =
-            |block, spans: &mut Spans| self.read(block, spans).then(|| prepare(block, spans));
-        InOrder::walk_loaded(blocks, 0, load, visit)
+        let parts = Part::within_budget(blocks.collect(), BUDGET_BYTES);
+        self.progress.begin(parts.len());
+        let load = |part: &Part<'a>, spans: &mut Spans| {
+            self.read_part(part, spans).then(|| prepare(part.block, spans))
+        };
+        InOrder::walk_loaded(parts, 0, load, visit)
     }
 }

@@ -12,7 +12,8 @@ pub struct Progress {
 impl Progress {
     /// Chunks read, and chunks to read, in the present pass over the traces.
     pub fn position(&self) -> (usize, usize) {
-        (self.done.load(Relaxed), self.total.load(Relaxed))
+        let total = self.total.load(Relaxed);
+        (self.done.load(Relaxed).min(total), total)
     }
 
     pub fn cancel(&self) {

@@ -56,10 +56,26 @@ impl Spans {
         self.leads.retain(|_| for_leads.next() == Some(&true));
     }
 
+    /// Numbers the templates anew.
+    pub fn drop_unused_templates(&mut self) {
+        let mut numbers = vec![None; self.places.len()];
+        let (mut words, mut places) = (Vec::new(), vec![Place::default()]);
+        for span in &mut self.spans {
+            span.template = *numbers[span.template as usize].get_or_insert_with(|| {
+                let (place, start) = (self.places[span.template as usize + 1], words.len() as u32);
+                words.extend(place.of(&self.words));
+                places.push(Place { start, end: words.len() as u32, ..place });
+                places.len() as u32 - 2
+            });
+        }
+        (self.words, self.places) = (words, places);
+    }
+
     /// Frees what only the next [`Spans::unpack`] would use.
     pub fn shrink(&mut self) {
         (self.columns, self.decompressor) = Default::default();
         self.spans.shrink_to_fit();
+        self.leads.shrink_to_fit();
     }
 
     /// The memory that it takes once shrunk.
