@@ -7,6 +7,7 @@ mod exports;
 mod hostile;
 mod manners;
 mod page;
+mod readme;
 mod reports;
 
 use gputrace_apis::Api;

@@ -79,3 +79,13 @@ fn a_graphs_work_belongs_to_its_launch() {
         assert_eq!(its.filter(|one| one["start_ns"].as_u64() >= Some(launch.start_ns)).count(), 4);
     }
 }
+
+#[test]
+fn a_baseline_of_version_1_still_judges() {
+    let baseline = repo_path("tests/fixtures/gpu/device-streams.baseline.json");
+    let options = ["--format", "json", "--baseline", baseline.to_str().unwrap()];
+    let gate: Value =
+        serde_json::from_str(&fixture("device-streams").read("gate", &options)).unwrap();
+    assert_eq!(gate["decision"], "pass");
+    assert!(gate["verdicts"].as_array().unwrap().iter().any(|it| it["name"] == "cudaLaunchKernel"));
+}

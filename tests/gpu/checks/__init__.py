@@ -14,4 +14,6 @@ def _by_name(*groups: Sequence[Check]) -> dict[str, Check]:
 
 # These time the device, so they run after the others have ended.
 ALONE = _by_name(device.ALONE, gate.ALONE)
-CHECKS = _by_name(*(m.CHECKS for m in (rules, frameworks, device, cuda, npp, textures, opencl))) | ALONE
+CHECKS = (
+    _by_name(*(m.CHECKS for m in (rules, frameworks, device, cuda, npp, textures, opencl))) | ALONE
+)
