@@ -88,11 +88,5 @@ fn stored(bytes: &[u8]) -> Vec<u8> {
     const ONE_SEGMENT_OF_KNOWN_SIZE: &[u8] = b"\x28\xb5\x2f\xfd\xa0";
     let size = bytes.len() as u32;
     let last_raw_block = &(size << 3 | 1).to_le_bytes()[..3];
-    [
-        ONE_SEGMENT_OF_KNOWN_SIZE,
-        &size.to_le_bytes(),
-        last_raw_block,
-        bytes,
-    ]
-    .concat()
+    [ONE_SEGMENT_OF_KNOWN_SIZE, &size.to_le_bytes(), last_raw_block, bytes].concat()
 }

@@ -12,29 +12,22 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 const RING_WORDS: usize = 160;
 const RECORD_WORDS: usize = 32;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| drop(play(Unstructured::new(input))));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = play(Unstructured::new(input)));
 
 fn play(mut input: Unstructured) -> Result<()> {
     let (cursors, words) = (Cursors::default(), [0; RING_WORDS].map(AtomicU64::new));
-    let ring = || Ring {
-        cursors: &cursors,
-        words: &words,
-    };
+    let ring = || Ring { cursors: &cursors, words: &words };
     let (mut producer, mut consumer) = (Producer::new(ring(), RECORD_WORDS), Consumer::new(ring()));
     let mut assembler = Assembler::new(ProcessId(0), Timebase::IDENTITY, |output| {
         if let Assembled::Spans(packed) = output {
-            Spans::default()
-                .unpack(&packed.summary, &packed.body)
-                .unwrap();
+            Spans::default().unpack(&packed.summary, &packed.body).unwrap();
         }
     });
     let mut pending = Vec::new();
     while !input.is_empty() {
         match input.int_in_range(0..=7u8)? {
             0 => input.choose(&words)?.store(input.arbitrary()?, Relaxed),
-            1 => input
-                .choose(&cursors.all())?
-                .store(input.arbitrary()?, Relaxed),
+            1 => input.choose(&cursors.all())?.store(input.arbitrary()?, Relaxed),
             2 => assembler.flush(),
             3 => {
                 let taken = consumer.take(input.arbitrary::<u8>()?.into(), &mut pending);
@@ -61,10 +54,7 @@ fn play(mut input: Unstructured) -> Result<()> {
 
 /// Its length is right. Its kind, its nesting and its body need not be.
 fn write_record(input: &mut Unstructured, space: &[AtomicU64]) -> Result<usize> {
-    let (depth, length) = (
-        input.int_in_range(0..=70)?,
-        input.int_in_range(2..=RECORD_WORDS)?,
-    );
+    let (depth, length) = (input.int_in_range(0..=70)?, input.int_in_range(2..=RECORD_WORDS)?);
     let header = Header::new(Kind::Enter, depth, length, input.arbitrary::<u16>()?.into());
     space[0].store(header.0 + input.int_in_range(0..=15)?, Relaxed);
     for word in &space[1..length] {

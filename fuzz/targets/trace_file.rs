@@ -23,9 +23,7 @@ fn read(file: Vec<u8>) {
         for block in set.blocks(track) {
             if block.read(&mut spans) {
                 assert_eq!(spans.spans.len(), block.chunk.summary.count as usize);
-                spans
-                    .templates()
-                    .for_each(|template| decode(block, &template));
+                spans.templates().for_each(|template| decode(block, &template));
             }
         }
     }
@@ -35,15 +33,13 @@ fn read(file: Vec<u8>) {
         black_box((
             set.check(&Default::default()),
             set.profile(Default::default()),
+            set.everything().profile(),
         ));
     }
 }
 
 fn decode(block: Block, call: &Template) {
-    black_box((
-        DeviceWork::from_words(call.payload),
-        unpack_name(call.payload),
-    ));
+    black_box((DeviceWork::from_words(call.payload), unpack_name(call.payload)));
     black_box(block.location(call).map(|location| location.to_string()));
     serde_json::to_string(&block.member.kernel_arguments(call)).unwrap();
     if let Some((_, decoded)) = block.member.decode(call) {
