@@ -144,7 +144,7 @@ def capture(command: list[str], keys: list[str], columns: int, rows: int) -> str
 
         def settled() -> str:
             before, now = None, ""
-            while now != before or "quit" not in now or re.search(r"ing \d+%", now):
+            while now != before or not now.strip() or re.search(r"ing \d+%", now):
                 time.sleep(0.3)
                 before, now = now, tmux("capture-pane", "-p", "-e", "-N")
             return now

@@ -10,11 +10,11 @@ import readers
 import tracers
 from bench import Bench
 from children import Failure, run
+from sections.reading import SHAPES
 from terminal import Terminal
 
 NEEDS_GPU = False
 CALLS = 100_000_000
-SHAPES = {"one function in a loop": 0, "16 threads, 13 functions, random arguments": 16}
 # A held key repeats about this often.
 KEY_SECONDS = 0.03
 PAGE_DOWN = "\x1b[6~"
@@ -100,8 +100,8 @@ def measure(bench: Bench) -> None:
     for shape, threads in SHAPES.items():
         tracer = tracers.gputrace(bench)
         assert tracer.output
-        arguments = [str(threads), str(bench.scaled(CALLS))]
-        run([*tracer.launcher, program, *arguments], readers.POCL).success()
-        bench.note(shape)
+        calls = str(bench.scaled(CALLS))
+        run([*tracer.launcher, program, str(threads), calls], readers.POCL).success()
+        bench.note(f"{shape}: {tracers.whole_report(bench, tracer)['total_calls']:,} calls")
         explore(bench, tracer.output)
         tracer.output.unlink()
