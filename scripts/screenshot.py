@@ -22,7 +22,7 @@ from xml.sax.saxutils import escape
 ROOT = Path(__file__).resolve().parents[1]
 README_TRACE = str(ROOT / "tests/fixtures/gpu/device-streams.gtrace")
 README_PICTURE = ROOT / "docs/viewer.svg"
-README_KEYS = "3 l t - - n n L"
+README_KEYS = "3 l t - - n n v L l l l l l l"
 WIDTH, HEIGHT, MARGIN = 9, 19, 12
 DARK, LIGHT = ("#d8dee4", "#14181d"), ("#1f2328", "#ffffff")
 FONTS = "ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace"
@@ -167,7 +167,7 @@ def main() -> None:
     add("traces", nargs="*", metavar="TRACE")
     add("-o", "--output", type=Path, default=README_PICTURE, metavar="FILE")
     add("--keys", default="", help="as tmux names them, with spaces between")
-    add("--size", type=int, nargs=2, default=(120, 28), metavar=("COLUMNS", "ROWS"))
+    add("--size", type=int, nargs=2, default=(120, 26), metavar=("COLUMNS", "ROWS"))
     add("--light", action="store_true", help="on a white background")
     add("--gputrace", default=str(ROOT / "target/release/gputrace"), metavar="PATH")
     given = parser.parse_args()

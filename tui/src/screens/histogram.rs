@@ -9,7 +9,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 /// Finer than a subject's own bins would leave gaps that mean nothing.
-const BARS_PER_DOUBLING: f64 = 4.0;
+const BARS_PER_DOUBLING: f64 = 48.0;
+/// Wider bars read better where there are few samples or a coarse clock.
+const MAX_BARS: u16 = 48;
 
 pub fn draw(subject: &Subject, area: Rect, buffer: &mut Buffer) {
     let Some(&(least_ns, _)) = subject.histogram.first() else {
@@ -21,9 +23,9 @@ pub fn draw(subject: &Subject, area: Rect, buffer: &mut Buffer) {
     let [plot, axis] =
         split_off(Rect { x: area.x + indent, width: area.width - indent, ..area }, 1);
     let log = |ns: u64| (ns.max(1) as f64).log2();
-    let doublings = (log(subject.max_ns) - log(least_ns)).max(2.0);
+    let doublings = (log(subject.max_ns) - log(least_ns)).max(0.25);
     let wanted = (doublings * BARS_PER_DOUBLING) as u16;
-    let bar_width = plot.width.div_ceil(wanted.max(1));
+    let bar_width = plot.width.div_ceil(wanted.clamp(1, MAX_BARS));
     let mut bars = vec![0; usize::from(plot.width / bar_width).max(1)];
     let last = bars.len() - 1;
     let bar_of =

@@ -10,7 +10,7 @@ use gputrace_text::{command_line, notes};
 use std::cmp::Reverse;
 
 /// Each doubling of a duration is split into so many bins.
-const BINS_PER_DOUBLING: f64 = 8.0;
+const BINS_PER_DOUBLING: f64 = 64.0;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Kind {

@@ -77,10 +77,7 @@ impl Found {
             }
             (None, None) => {
                 let module = location.module.rsplit('/').next().unwrap_or_default();
-                vec![
-                    text(format!("No source line: {module} has no debug information."), FAINT)
-                        .into(),
-                ]
+                vec![text(format!("No source: {module} has no debug info."), FAINT).into()]
             }
         };
         // The frames inside the call site are the vendor's own, and matter least.
