@@ -2,6 +2,7 @@
 
 use gputrace_analyzer::browse::Browser;
 use gputrace_analyzer::{Member, Progress, TraceSet, ZoomIndex};
+use std::fs::File;
 use std::ops::Range;
 use std::sync::Arc;
 use std::time::Duration;
@@ -42,22 +43,32 @@ impl Traces {
     }
 
     pub fn is_growing(&self) -> bool {
-        self.set().members.iter().any(|member| member.is_growing)
+        self.growing().next().is_some()
     }
 
-    /// `None` if nothing has changed, or if a file can no longer be read.
-    pub fn reopened(&self) -> Option<Traces> {
-        let known = &self.set().members;
-        let has_changed = |member: &Member| {
-            let size = member.path.metadata().map(|file| file.len());
-            // A recorder that was killed writes nothing more, but its lock goes.
-            let is_free = || {
-                std::fs::File::open(&member.path).is_ok_and(|file| file.try_lock_shared().is_ok())
-            };
-            member.is_growing && (size.is_ok_and(|size| size != member.trace.bytes) || is_free())
+    fn growing(&self) -> impl Iterator<Item = &Member> {
+        self.set().members.iter().filter(|member| member.is_growing)
+    }
+
+    pub fn has_grown(&self) -> bool {
+        let has_grown = |member: &Member| {
+            member.path.metadata().is_ok_and(|file| file.len() != member.trace.bytes)
         };
-        known.iter().any(has_changed).then_some(())?;
-        let members = known.iter().map(|member| Member::open(&member.path, Duration::ZERO).ok());
+        self.growing().any(has_grown)
+    }
+
+    /// Whether a recorder has let go of its file since, as even one that was killed does.
+    pub fn has_ended(&self) -> bool {
+        let is_free = |member: &Member| {
+            File::open(&member.path).is_ok_and(|file| file.try_lock_shared().is_ok())
+        };
+        self.growing().any(is_free)
+    }
+
+    /// `None` if a file can no longer be read.
+    pub fn reopened(&self) -> Option<Traces> {
+        let members =
+            self.set().members.iter().map(|member| Member::open(&member.path, Duration::ZERO).ok());
         Some(Traces::new(TraceSet::new(members.collect::<Option<_>>()?), self.generation + 1))
     }
 }

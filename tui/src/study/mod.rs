@@ -109,7 +109,7 @@ impl Student {
         loop {
             let began = Instant::now();
             self.measure(&traces);
-            let mut rest = LOOK_AGAIN.max(began.elapsed() * REST);
+            let measure_from = Instant::now() + began.elapsed() * REST;
             if !traces.is_growing() || began >= check_from {
                 let began = Instant::now();
                 self.check(&traces);
@@ -118,13 +118,15 @@ impl Student {
             self.tell(News::Pass(None));
             traces = loop {
                 if !traces.is_growing()
-                    || unwanted.recv_timeout(rest) != Err(RecvTimeoutError::Timeout)
+                    || unwanted.recv_timeout(LOOK_AGAIN) != Err(RecvTimeoutError::Timeout)
                 {
                     return;
                 }
-                match traces.reopened() {
-                    Some(grown) => break Arc::new(grown),
-                    None => rest = LOOK_AGAIN,
+                let is_due = Instant::now() >= measure_from && traces.has_grown();
+                if (is_due || traces.has_ended())
+                    && let Some(grown) = traces.reopened()
+                {
+                    break Arc::new(grown);
                 }
             };
         }
