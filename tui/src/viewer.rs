@@ -239,6 +239,7 @@ impl Viewer {
                 News::Traces(traces, lanes) => {
                     (self.cx.traces, known.lanes) = (traces, Some(lanes))
                 }
+                News::Glance(glance) => known.figures.update(*glance),
                 News::Figures(figures) => known.figures = *figures,
                 News::Memory(memory) => known.memory = memory,
                 News::Findings(findings) => known.findings = Some(findings),

@@ -40,9 +40,7 @@ fn unlinked(rows: impl IntoIterator<Item = Row>) -> Items {
 
 fn about(cx: &Context, width: u16) -> Items {
     let figures = &cx.known.figures;
-    let functions = figures.of_kind(Kind::Functions);
-    let (calls, errors) =
-        functions.iter().fold((0, 0), |sum, row| (sum.0 + row.count, sum.1 + row.errors));
+    let Figures { calls, errors, .. } = *figures;
     let failed = (errors > 0).then(|| text(format!("{} failed", count(errors)), BAD));
     let processes = (figures.processes > 1).then(|| counted(figures.processes as u64, "process"));
     let ending = match figures.ending {

@@ -103,6 +103,8 @@ pub struct Figures {
     pub ending: Option<Ending>,
     pub duration_ns: u64,
     pub processes: usize,
+    pub calls: u64,
+    pub errors: u64,
     /// Calls that never returned.
     pub unfinished: u64,
     pub versions: Vec<String>,
@@ -137,6 +139,8 @@ impl Figures {
             notes: notes::all(set, &overview),
             why_no_calls: notes::why_no_calls(set, &overview),
             has_device_times: set.blocks(Track::Device).next().is_some(),
+            calls: totals.iter().map(|function| function.count).sum(),
+            errors: totals.iter().map(|function| function.errors).sum(),
             unfinished: totals.iter().map(|function| function.unfinished).sum(),
             subjects: [totals.iter().map(Subject::summarised).collect(), Vec::new(), Vec::new()],
             ..Figures::default()
@@ -182,6 +186,15 @@ impl Figures {
         }
         figures.gaps.sort_by_key(|gap| Reverse(gap.duration_ns));
         figures
+    }
+
+    /// Takes all from a newer glance but what only measuring gives.
+    pub fn update(&mut self, glance: Figures) {
+        let Figures { is_measured, subjects, threads, devices, gaps, .. } = std::mem::take(self);
+        *self = match is_measured {
+            true => Figures { is_measured, subjects, threads, devices, gaps, ..glance },
+            false => glance,
+        };
     }
 
     pub fn of_kind(&self, kind: Kind) -> &[Subject] {

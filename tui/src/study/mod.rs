@@ -20,7 +20,7 @@ use std::time::{Duration, Instant};
 const LOOK_AGAIN: Duration = Duration::from_millis(300);
 /// A growing trace is read again only after a rest this many times as long as the reading took,
 /// which leaves the processors to the program that is being recorded.
-const REST: u32 = 4;
+const REST: u32 = 3;
 const NICENESS: i32 = 10;
 
 pub type Memory = BTreeMap<(usize, ProcessId), Levels>;
@@ -46,6 +46,8 @@ pub enum News {
     Pass(Option<(&'static str, Arc<Progress>)>),
     /// Indexed already.
     Traces(Arc<Traces>, Vec<Lane>),
+    /// Newer than the figures, but from the summaries alone.
+    Glance(Box<Figures>),
     Figures(Box<Figures>),
     Memory(Memory),
     Findings(Findings),
@@ -104,16 +106,15 @@ impl Student {
         self.tell(News::Pass(Some((title, Arc::clone(&self.options.progress)))));
     }
 
+    /// The log and the timeline need only the index, so the slower passes do not hold them up
+    /// at every turn.
     fn follow(&self, mut traces: Arc<Traces>, unwanted: Receiver<()>) {
-        let mut check_from = Instant::now();
+        let mut measure_from = Instant::now();
         loop {
-            let began = Instant::now();
-            self.measure(&traces);
-            let measure_from = Instant::now() + began.elapsed() * REST;
-            if !traces.is_growing() || began >= check_from {
-                let began = Instant::now();
-                self.check(&traces);
-                check_from = Instant::now() + began.elapsed() * REST;
+            let index_from = rested_after(|| self.index(&traces));
+            let is_measured = !traces.is_growing() || Instant::now() >= measure_from;
+            if is_measured {
+                measure_from = rested_after(|| self.measure(&traces));
             }
             self.tell(News::Pass(None));
             traces = loop {
@@ -122,31 +123,45 @@ impl Student {
                 {
                     return;
                 }
-                let is_due = Instant::now() >= measure_from && traces.has_grown();
+                let is_due = Instant::now() >= index_from && traces.has_grown();
                 if (is_due || traces.has_ended())
                     && let Some(grown) = traces.reopened()
                 {
                     break Arc::new(grown);
                 }
+                // A program that has gone quiet would otherwise leave the last passes undone.
+                if !is_measured && Instant::now() >= measure_from {
+                    break traces;
+                }
             };
         }
     }
 
-    fn measure(&self, traces: &Arc<Traces>) {
+    fn index(&self, traces: &Arc<Traces>) {
+        self.begin("indexing");
         traces.browse(&self.options.progress, |browser, index| {
-            self.begin("indexing");
             index.build(&browser.progress);
             self.tell(News::Traces(Arc::clone(traces), index.lanes().into_iter().collect()));
-            self.begin("measuring");
+            self.tell(News::Glance(Box::new(Figures::at_a_glance(browser.set))));
+        });
+    }
+
+    fn measure(&self, traces: &Traces) {
+        self.begin("measuring");
+        traces.browse(&self.options.progress, |browser, _| {
             let everything = browser.query(Default::default());
             self.tell(News::Figures(Box::new(Figures::of(&everything))));
             self.tell(News::Memory(everything.levels()));
         });
-    }
-
-    fn check(&self, traces: &Traces) {
         self.begin("checking");
         let set = traces.set();
         self.tell(News::Findings(Findings::of(set, &set.check(&self.options))));
     }
+}
+
+/// Does the work, and says when it may be done again.
+fn rested_after(work: impl FnOnce()) -> Instant {
+    let began = Instant::now();
+    work();
+    Instant::now() + began.elapsed() * REST
 }
