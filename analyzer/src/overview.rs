@@ -142,7 +142,7 @@ fn gaps(member: &Member, loss: Loss) -> Vec<String> {
         (
             loss.untraced_children > 0,
             format!(
-                "{} child processes were not traced: they are 32-bit, or could not reach the library or the recorder (another user, a sandbox)",
+                "{} child processes were not traced: they are 32-bit or use musl, or could not reach the library or the recorder (another user, a sandbox)",
                 loss.untraced_children
             ),
         ),

@@ -96,7 +96,7 @@ fn typed(value: &Value<'static>, param: Option<&KernelParam>) -> Value<'static> 
     else {
         return value.clone();
     };
-    match (param.type_name.as_str(), bytes.len()) {
+    match (param.type_name.trim_start_matches("const "), bytes.len()) {
         ("float", 4) => Value::F32(f32::from_bits(word as u32)),
         ("double", 8) => Value::F64(f64::from_bits(word)),
         ("char" | "short" | "int" | "long", size) => {

@@ -20,6 +20,14 @@ pub use writer::TraceWriter;
 
 pub const EXTENSION: &str = "gtrace";
 
+/// Whether a file is a trace, of any version, or has the name of one.
+pub fn is_trace(path: &std::path::Path) -> bool {
+    let mut start = [0; frame::FILE_MAGIC.len()];
+    let mut read = || std::io::Read::read_exact(&mut std::fs::File::open(path)?, &mut start);
+    path.extension().is_some_and(|ending| ending == EXTENSION)
+        || (path.is_file() && read().is_ok() && start == frame::FILE_MAGIC)
+}
+
 /// Bytes that do not follow the format.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Malformed;

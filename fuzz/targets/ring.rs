@@ -12,7 +12,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 const RING_WORDS: usize = 160;
 const RECORD_WORDS: usize = 32;
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| _ = play(Unstructured::new(input)));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| play(Unstructured::new(input)).unwrap_or_default());
 
 fn play(mut input: Unstructured) -> Result<()> {
     let (cursors, words) = (Cursors::default(), [0; RING_WORDS].map(AtomicU64::new));

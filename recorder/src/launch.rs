@@ -96,8 +96,8 @@ impl Launch<'_> {
     fn command(&self, session: &Session, hindrance: Option<Hindrance>) -> Command {
         let mut command = Command::new(self.program);
         command.args(self.arguments);
-        // A 32-bit loader would complain. The other kinds may still start programs that we can trace.
-        if hindrance != Some(Hindrance::ThirtyTwoBit) {
+        // These loaders would complain. The other kinds may still start programs that we can trace.
+        if !matches!(hindrance, Some(Hindrance::ThirtyTwoBit | Hindrance::ForeignLibc)) {
             // After the user's own, which keep their precedence.
             command.env("LD_PRELOAD", appended("LD_PRELOAD", self.library.as_os_str()));
             command.env(Session::VARIABLE, session.encode());

@@ -18,6 +18,10 @@ pub enum OutputError {
         "the output name has `%{0}`; use %h for the host, %r for the rank, %p for the pid or %% for a percent sign"
     )]
     UnknownPattern(String),
+    #[error("{} is not a trace, and would be overwritten; remove it, or give -o another name", .0.display())]
+    NotATrace(PathBuf),
+    #[error("standard output is the program's; give -o the name of a file")]
+    StandardOutput,
 }
 
 pub struct Output {
@@ -38,6 +42,13 @@ impl Output {
             pattern.map_or_else(|| Ok(default_name(program)), |pattern| expand(pattern, pid))?;
         let unwritable = |cause| OutputError::Unwritable { path: wanted.clone(), cause };
         let is_device = fs::metadata(&wanted).is_ok_and(|found| !found.is_file());
+        let has_contents =
+            fs::metadata(&wanted).is_ok_and(|found| found.is_file() && found.len() > 0);
+        if overwrite && has_contents && !gputrace_formats::is_trace(&wanted) {
+            return Err(OutputError::NotATrace(wanted));
+        } else if wanted == Path::new("-") {
+            return Err(OutputError::StandardOutput);
+        }
         let (mut path, mut number) = (wanted.clone(), 1);
         let (file, created) = loop {
             match File::create_new(&path) {

@@ -1,5 +1,6 @@
 //! Recognises the programs that the loader will not preload a library into.
 
+use gputrace_ring::Session;
 use object::read::elf::{FileHeader, ProgramHeader};
 use object::{Endianness, FileKind, ReadCache, elf};
 use rustix::process::{getgid, getuid};
@@ -11,6 +12,8 @@ pub enum Hindrance {
     Static,
     #[error("is a 32-bit program, and gputrace records 64-bit programs only")]
     ThirtyTwoBit,
+    #[error("uses musl or uClibc, and gputrace records programs that use glibc")]
+    ForeignLibc,
     #[error(
         "is setuid, setgid or has file capabilities, so the loader refuses to preload into it; run a plain copy, or run gputrace as its owner"
     )]
@@ -36,9 +39,12 @@ impl Hindrance {
             .ok()?
             .program_headers(Endianness::Little, data)
             .ok()?;
-        let has_loader =
-            segments.iter().any(|segment| segment.p_type(Endianness::Little) == elf::PT_INTERP);
+        let loader =
+            segments.iter().find_map(|it| it.interpreter(Endianness::Little, data).ok()?);
+        if loader.is_some_and(Session::is_foreign_loader) {
+            return Some(Hindrance::ForeignLibc);
+        }
         let is_loader = path.file_name()?.as_encoded_bytes().starts_with(b"ld-");
-        (!has_loader && !is_loader).then_some(Hindrance::Static)
+        (loader.is_none() && !is_loader).then_some(Hindrance::Static)
     }
 }

@@ -140,7 +140,7 @@ fn sum_up(set: &TraceSet, finished: &Finished, quiet: bool) -> io::Result<()> {
     super::check::summary::lines(set, overview.duration_ns).into_iter().for_each(say);
     if !totals.is_empty() {
         say(format_args!(
-            "see more with `gputrace report {0}` or `gputrace dump {0}`",
+            "see more with `gputrace view {}`, or with `report` or `dump`",
             text::command_line(&[path.to_string()])
         ));
     }

@@ -1,4 +1,5 @@
-// Calls an extension function that gputrace knows, twice, and looks up one that it does not.
+// Calls an extension function that gputrace knows, twice, looks up one that it does not, and calls
+// one whose signature depends on the driver.
 #include "pocl.h"
 
 int main(void) {
@@ -11,4 +12,7 @@ int main(void) {
     }
     CHECK(clGetExtensionFunctionAddressForPlatform(platform, "clSetContentSizeBufferPoCL"));
     CHECK(!clGetExtensionFunctionAddressForPlatform(platform, "clNoSuchFunction"));
+    cl_int (*barrier)(void *, void *, long, void *, void *, void *, void *) =
+        clGetExtensionFunctionAddressForPlatform(platform, "clCommandBarrierWithWaitListKHR");
+    CHECK(barrier && barrier(NULL, NULL, 0, NULL, NULL, NULL, NULL) < 0);
 }

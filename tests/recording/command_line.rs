@@ -35,7 +35,11 @@ fn a_failed_start_exits_as_a_shell_would_and_leaves_files_alone() {
 #[test]
 fn a_bad_output_stops_the_run_before_it_starts() {
     let scratch = Scratch::new();
-    for (output, remedy) in [("missing/t.gtrace", "with -o"), (".", "with -o"), ("%x", "%h")] {
+    fs::write(scratch.path("script.py"), "print()").unwrap();
+    let unwritable = [("missing/t.gtrace", "with -o"), (".", "with -o"), ("%x", "%h")];
+    for (output, remedy) in
+        unwritable.into_iter().chain([("script.py", "not a trace"), ("-", "a file")])
+    {
         let run = scratch.command("echo").trace_to(output).traced();
         let outcome = run.outcome.exits(125);
         assert_says(&outcome.stderr, remedy);

@@ -5,7 +5,7 @@ use crate::support::{Trace, repo_path};
 use serde_json::{Value, json};
 
 fn fixture(name: &str) -> Trace {
-    let trace = Trace::new(repo_path(&format!("tests/fixtures/gpu/{name}.gtrace")));
+    let trace = Trace::new(repo_path(format!("tests/fixtures/gpu/{name}.gtrace")));
     assert!(trace.report().complete);
     trace
 }

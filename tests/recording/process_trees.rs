@@ -105,7 +105,10 @@ fn a_child_that_cannot_be_traced_is_loud_and_unharmed() {
     let thirty_two_bit = scratch.command(scratch.compile("no_gpu.c", ["-m32"]));
     // With no room for a file there is none for a ring.
     let limited = scratch.program("ticks.c").arg("1").under(["prlimit", "--fsize=0"]);
-    for (child, status) in [(thirty_two_bit, 3), (limited, 0)] {
+    let (source, musl) = (repo_path("tests/programs/no_gpu.c"), scratch.path("musl"));
+    scratch.command(tool("musl-gcc")).arg(source).arg("-o").arg(&musl).run().success();
+    assert_says(&scratch.command(&musl).traced().outcome.exits(3).stderr, "uses musl");
+    for (child, status) in [(thirty_two_bit, 3), (scratch.command(musl), 3), (limited, 0)] {
         let run = child.under(["env"]).traced();
         let outcome = run.outcome.exits(status);
         assert_says(&outcome.stderr, "not traced");

@@ -160,9 +160,10 @@ fn opencl_extension_functions() {
     let scratch = Scratch::new();
     let report = scratch.program("extensions.c").traced().success().trace.report();
     assert_eq!(report.count("clIcdGetPlatformIDsKHR"), 2);
-    assert_eq!(report.count("clGetExtensionFunctionAddressForPlatform"), 4);
+    assert_eq!(report.count("clGetExtensionFunctionAddressForPlatform"), 5);
     let reported: Vec<_> = report.untraced.iter().map(|part| &part.functions).collect();
-    assert_eq!(reported, [&json!(["clSetContentSizeBufferPoCL"])]);
+    let called = "clCommandBarrierWithWaitListKHR";
+    assert_eq!(reported, [&json!([called, "clSetContentSizeBufferPoCL"]), &json!([called])]);
 }
 
 #[test]

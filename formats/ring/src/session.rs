@@ -26,6 +26,12 @@ impl Session {
     pub const VARIABLE: &str = "GPUTRACE_SESSION";
     /// Names the library that NVTX reports to.
     pub const NVTX_VARIABLE: &str = "NVTX_INJECTION64_PATH";
+
+    /// Whether a program with this `PT_INTERP` would fail to start with a library made for glibc.
+    pub fn is_foreign_loader(path: &[u8]) -> bool {
+        let name = path.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+        name.starts_with(b"ld-musl") || name.starts_with(b"ld64-uClibc")
+    }
     /// Starts a recording without `gputrace run`.
     pub const OUTPUT_VARIABLE: &str = "GPUTRACE_OUTPUT";
 

@@ -3,6 +3,7 @@
 //! This runs in `vfork` and `posix_spawn` children: no lock, no heap, little stack.
 
 mod mend;
+mod program;
 
 use crate::environment::{Environment, value_of};
 use crate::{discover, hook, link, memory, process};
@@ -12,8 +13,9 @@ use core::mem::transmute;
 use core::sync::atomic::Ordering;
 use gputrace_ring::Session;
 use mend::Entries;
+use program::accepts_preload;
 use rustix::fd::BorrowedFd;
-use rustix::fs::{self, Access, AtFlags, Mode, OFlags};
+use rustix::fs::{self, Access, AtFlags};
 use rustix::path::DecInt;
 use spin::Once;
 
@@ -143,17 +145,4 @@ fn path_of_descriptor(descriptor: c_int, zeros: &mut [u8; 32]) -> &CStr {
     let text = b"/proc/self/fd/".iter().chain(number.as_bytes());
     zeros.iter_mut().zip(text).for_each(|(to, from)| *to = *from);
     CStr::from_bytes_until_nul(zeros).unwrap_or_default()
-}
-
-/// A 32-bit loader would complain on the child's stderr, and a setuid program's would ignore us.
-fn accepts_preload(folder: BorrowedFd, path: &CStr) -> bool {
-    let mut start = [0; 5];
-    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NONBLOCK;
-    if let Ok(file) = fs::openat(folder, path, flags, Mode::empty()) {
-        let _ = rustix::io::pread(file, &mut start[..], 0);
-    }
-    let changes_user = fs::statat(folder, path, AtFlags::empty()).is_ok_and(|found| {
-        found.st_mode & libc::S_ISUID != 0 && found.st_uid != rustix::process::getuid().as_raw()
-    });
-    start != *b"\x7fELF\x01" && !changes_user
 }

@@ -23,6 +23,10 @@ const BUILD_ERROR: i32 = -2;
 const KERNEL_FUNCTION_NAME: u32 = 0x1190;
 const KERNEL_NUM_ARGS: u32 = 0x1191;
 const ARG_TYPE_NAME: u32 = 0x1198;
+/// The queries that can show a parameter to be read only: its address space is constant, its image
+/// is `read_only`, or its type is const. Each with a mask, and the answer that says so.
+const READ_ONLY: [(u32, u64, u64); 3] =
+    [(0x1196, !0, 0x119d), (0x1197, !0, 0x11a0), (0x1199, 1, 1)];
 const ARG_NAME: u32 = 0x119a;
 
 const DEVICE_ATTRIBUTES: [(&str, u32); 9] = [
@@ -114,6 +118,14 @@ pub fn kernel(loader: &Loader, kernel: usize, queue: usize) -> Option<&'static K
             String::new()
         }
     };
+    let type_name = |index| {
+        let says = |(what, mask, yes): (u32, u64, u64)| {
+            ask!(number, loader.argument_info(kernel, index, what))
+                .is_some_and(|answer| answer & mask == yes)
+        };
+        let is_const = has_names && READ_ONLY.into_iter().any(says);
+        [if is_const { "const " } else { "" }, &about(index, ARG_TYPE_NAME)].concat()
+    };
     let described = Kernel {
         id: 0,
         name: ask!(text, loader.kernel_info(kernel, KERNEL_FUNCTION_NAME)),
@@ -122,7 +134,7 @@ pub fn kernel(loader: &Loader, kernel: usize, queue: usize) -> Option<&'static K
             .map(|index| KernelParam {
                 bytes: 0,
                 name: about(index, ARG_NAME),
-                type_name: about(index, ARG_TYPE_NAME),
+                type_name: type_name(index),
             })
             .collect(),
     };

@@ -11,12 +11,13 @@ use alloc::collections::{BTreeMap, VecDeque};
 use alloc::vec::Vec;
 use core::sync::atomic::{AtomicBool, Ordering};
 use gputrace_ring::work::{Cause, DeviceWork, Timing};
+use heapless::mpmc;
 
 const EXECUTION_STATUS: u32 = 0x11d3;
 const QUEUED: u32 = 0x1280;
 const START: u32 = 0x1282;
 const END: u32 = 0x1283;
-/// A queue is looked at after this many commands, if nothing has waited for it by then.
+/// The queues are looked at after this many commands, if nothing has waited for them by then.
 const BATCH: usize = 32;
 /// Beyond this many, the oldest goes to the back: it may be stuck in an out-of-order queue.
 const LONG_QUEUE: usize = 4096;
@@ -39,6 +40,27 @@ pub struct Queue {
 
 static QUEUES: Guarded<BTreeMap<usize, Queue>> = Guarded::new(BTreeMap::new());
 
+/// New commands, by queue. Taking the lock for each would cost two system calls.
+#[expect(deprecated, reason = "it may refuse a command that it has room for, which takes the lock")]
+static INBOX: mpmc::Queue<(usize, Pending), { 2 * BATCH }> = mpmc::Queue::new();
+
+fn with_queues<T>(work: impl FnOnce(&mut BTreeMap<usize, Queue>) -> T) -> T {
+    QUEUES.with(|queues| {
+        core::iter::from_fn(|| INBOX.dequeue()).take(2 * BATCH).for_each(|new| file(queues, new));
+        work(queues)
+    })
+}
+
+fn file(queues: &mut BTreeMap<usize, Queue>, (handle, mut pending): (usize, Pending)) {
+    if let Some(queue) = queues.get_mut(&handle) {
+        pending.work.device = queue.device as u64;
+        queue.pending.push_back(pending);
+    } else {
+        process::control().awaited_opencl_work.fetch_sub(1, Ordering::Relaxed);
+        work::count_lost(1);
+    }
+}
+
 pub fn add(handle: usize, queue: Queue) {
     static WATCHES_EXIT: AtomicBool = AtomicBool::new(false);
     extern "C" fn on_exit(_: *mut core::ffi::c_void) {
@@ -46,42 +68,39 @@ pub fn add(handle: usize, queue: Queue) {
         // What has not run by now never will.
         process::control().awaited_opencl_work.store(0, Ordering::Relaxed);
     }
-    QUEUES.with(|queues| queues.insert(handle, queue));
+    with_queues(|queues| queues.insert(handle, queue));
     if !WATCHES_EXIT.swap(true, Ordering::Relaxed) {
         at_exit(on_exit);
     }
 }
 
 pub fn hidden_properties(queue: usize) -> Option<Vec<u64>> {
-    QUEUES.with(|queues| queues.get(&queue)?.hidden.clone())
+    with_queues(|queues| queues.get(&queue)?.hidden.clone())
 }
 
 pub fn holds(event: usize) -> bool {
-    QUEUES.with(|queues| {
+    with_queues(|queues| {
         queues.values().flat_map(|queue| &queue.pending).any(|pending| pending.event == event)
     })
 }
 
 /// With `look_now`, the call may have waited for the queue.
-pub fn await_event(handle: usize, mut pending: Pending, look_now: bool) {
-    let length = QUEUES.with(|queues| {
-        let queue = queues.get_mut(&handle)?;
-        pending.work.device = queue.device as u64;
-        queue.pending.push_back(pending);
-        process::control().awaited_opencl_work.fetch_add(1, Ordering::Relaxed);
-        Some(queue.pending.len())
-    });
-    match length {
-        None => work::count_lost(1),
-        Some(length) if look_now || length.is_multiple_of(BATCH) => collect(Some(handle)),
-        Some(_) => {}
+pub fn await_event(handle: usize, pending: Pending, look_now: bool) {
+    let awaited = process::control().awaited_opencl_work.fetch_add(1, Ordering::Relaxed) + 1;
+    if let Err(new) = INBOX.enqueue((handle, pending)) {
+        with_queues(|queues| file(queues, new));
+    }
+    if awaited.is_multiple_of(BATCH as u64) {
+        collect(None);
+    } else if look_now {
+        collect(Some(handle));
     }
 }
 
 /// Records the commands that have completed, in one queue or in all.
 pub fn collect(only: Option<usize>) {
     // The driver is asked outside the lock, since it may call back into the program.
-    let taken: Vec<_> = QUEUES.with(|queues| {
+    let taken: Vec<_> = with_queues(|queues| {
         let chosen = queues
             .range_mut(only.unwrap_or(0)..=only.unwrap_or(usize::MAX))
             .filter(|(_, queue)| !queue.pending.is_empty());
@@ -99,7 +118,7 @@ pub fn collect(only: Option<usize>) {
         if pending.len() > LONG_QUEUE {
             pending.rotate_left(1);
         }
-        QUEUES.with(|queues| {
+        with_queues(|queues| {
             if let Some(queue) = queues.get_mut(&handle) {
                 pending.append(&mut queue.pending);
                 queue.pending = pending;
@@ -136,5 +155,6 @@ fn finish(loader: &Loader, pending: &Pending) -> bool {
 }
 
 pub fn forget_all() {
+    while INBOX.dequeue().is_some() {}
     QUEUES.with(BTreeMap::clear);
 }
