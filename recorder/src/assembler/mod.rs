@@ -34,6 +34,8 @@ pub struct Assembler<F> {
     /// The last sign of life from the thread.
     last_ns: u64,
     open: Vec<OpenCall>,
+    /// The buffers of calls that were closed. Every launch needs a pair.
+    spare: Vec<[Vec<u64>; 2]>,
     ranges: ranges::OpenRanges,
     clocks: device::DeviceClocks,
 }
@@ -46,6 +48,7 @@ impl<F: FnMut(Output)> Assembler<F> {
             tid: 0,
             last_ns: 0,
             open: Vec::new(),
+            spare: Vec::new(),
             ranges: Default::default(),
             clocks: Default::default(),
         }
@@ -86,12 +89,9 @@ impl<F: FnMut(Output)> Assembler<F> {
             Kind::Enter => {
                 check_entry(header)?;
                 self.give_up_from(header.depth());
-                self.open.push(OpenCall {
-                    header,
-                    start_ns: now_ns,
-                    words: body.to_vec(),
-                    attachments: Vec::new(),
-                });
+                let [mut words, attachments] = self.spare.pop().unwrap_or_default();
+                words.extend(body);
+                self.open.push(OpenCall { header, start_ns: now_ns, words, attachments });
             }
             kind @ (Kind::Exit | Kind::Unwind) => {
                 self.give_up_from(header.depth() + 1);
@@ -166,6 +166,9 @@ impl<F: FnMut(Output)> Assembler<F> {
         call.words.extend(rest);
         let key = self.key(call.header, outcome, call.attachments.len());
         self.chunks.push_call(key, &call.words, &call.attachments, call.start_ns, end_ns);
+        let mut buffers = [call.words, call.attachments];
+        buffers.iter_mut().for_each(Vec::clear);
+        self.spare.push(buffers);
     }
 
     /// Records the open calls at `depth` and deeper as never having returned.
