@@ -4,6 +4,7 @@
 mod commands;
 #[allow(dead_code)]
 mod config;
+mod output;
 mod reading;
 mod recording;
 mod text;

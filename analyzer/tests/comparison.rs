@@ -1,8 +1,8 @@
 //! The gate's error rates on simulated noise, and what it makes of one run.
 
 use gputrace_analyzer::compare::{
-    Calibration, Comparison, Design, Kind, Measure, Method, Outcome, Policy, Profile, Round,
-    Statistic, WarmUp,
+    Calibration, Comparison, Decision, Design, Kind, Measure, Method, Outcome, Policy, Profile,
+    Round, Statistic, WarmUp,
 };
 use gputrace_analyzer::{Member, TraceSet};
 use gputrace_script::{Script, json};
@@ -120,6 +120,48 @@ fn waiting_that_moves_to_another_call_is_no_regression() {
         [worst(run(900_000, 2000)), worst(run(900_000, 900_000))],
         [Outcome::Passed, Outcome::Regressed]
     );
+}
+
+/// The outcomes of a step that changed, against a baseline and in pairs.
+fn decisions(old: &[(&'static str, u32, u64)], new: &[(&'static str, u32, u64)]) -> [Decision; 2] {
+    let [old, new] = [old, new].map(|step| {
+        let (run, mut runs) = (of_calls(step.repeat(20), WarmUp::default()), Profile::default());
+        (0..12).for_each(|_| runs.append(&run));
+        runs
+    });
+    [Design::Apart, Design::Paired]
+        .map(|design| Comparison::gate(Some(&old), &new, design, &Policy::default()).decision())
+}
+
+#[test]
+fn the_wait_of_a_removed_synchronize_is_credited_once() {
+    use Decision::*;
+    let (copy, fill) = (|ns| ("cudaMemcpy", 3, ns), |ns| ("cudaMemset", 1, ns));
+    let wait = |line, ns| ("cudaDeviceSynchronize", line, ns);
+    let old = [fill(100_000), wait(2, 228_000), copy(8000)];
+    assert_eq!(decisions(&old, &[fill(100_000), copy(236_000)]), [Pass, Pass]);
+    assert_eq!(decisions(&old, &[fill(100_000), wait(2, 900), copy(235_000)]), [Pass, Pass]);
+    assert_eq!(decisions(&old, &[fill(100_000), copy(260_000)]), [Pass, Regression]);
+    assert_eq!(decisions(&old, &[fill(100_000), copy(470_000)]), [Regression; 2]);
+    assert_eq!(decisions(&old, &[fill(200_000), copy(236_000)])[1], Regression);
+    // Without the second, which had nothing to wait for, the typical one takes twice as long.
+    assert_eq!(decisions(&[wait(1, 228_000), wait(2, 900)], &[wait(1, 228_000)]), [Pass, Pass]);
+}
+
+#[test]
+fn a_verdict_shows_what_was_measured() {
+    let runs = |latencies: &[u64]| {
+        let mut runs = Profile::default();
+        for ns in latencies {
+            runs.append(&of_calls([("cudaMemcpy", 1, *ns); 20], WarmUp::default()));
+        }
+        runs
+    };
+    let (old, new) = (runs(&[1000, 1000, 1000, 1000, 900_000]), runs(&[2000]));
+    let verdicts = Comparison::gate(Some(&old), &new, Design::Apart, &Policy::default()).verdicts;
+    let latency = verdicts.iter().find(|verdict| verdict.measure == "typical").unwrap();
+    assert_eq!((latency.old, latency.new), (1000, 2000));
+    assert!((latency.change.unwrap() - 1.0).abs() < 1e-9);
 }
 
 #[test]

@@ -2,8 +2,9 @@
 
 use super::gate::Rules;
 use crate::config::read_text;
+use crate::output::{BASELINE_KEY, Output};
 use crate::text::{counted, say};
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use gputrace_analyzer::compare::Profile;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -13,7 +14,6 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 const VERSION: u32 = 1;
-const VERSION_KEY: &str = "gputrace_baseline";
 const RECOMMENDED_RUNS: usize = 5;
 
 /// Sum up runs in a small file to commit, for `gate` to compare with
@@ -41,29 +41,22 @@ struct Contents {
 
 impl Baseline {
     pub fn run(self) -> Result<()> {
+        let cannot_write = || format!("cannot write {}", self.output.display());
+        Output::Baseline.may_replace(&self.output, &[]).with_context(cannot_write)?;
         let profile = Rules::load(self.config.as_deref())?.profile(&self.traces)?;
         ensure!(profile.flaws.is_empty(), "no baseline was written: {}", profile.flaws.join("; "));
-        // `baseline -o *.gtrace` names a trace as the output.
-        let is_other = |file: std::fs::Metadata| {
-            file.len() > 0 && !read_text(&self.output).is_ok_and(|text| text.contains(VERSION_KEY))
-        };
-        if self.output.metadata().is_ok_and(is_other) {
-            bail!(
-                "{} exists and is not a baseline; remove it or choose another name",
-                self.output.display()
-            );
-        }
-        let runs = profile.runs;
+        let (runs, lost) = (profile.runs, profile.lost_to_warm_up());
         let mut text = String::new();
         lay_out(
             &serde_json::to_value(Contents { gputrace_baseline: VERSION, profile })?,
             0,
             &mut text,
         );
-        replace(&self.output, &(text + "\n"))
-            .with_context(|| format!("cannot write {}", self.output.display()))?;
+        replace(&self.output, &(text + "\n")).with_context(cannot_write)?;
         say(format_args!("wrote {} from {}", self.output.display(), counted(runs as u64, "run")));
-        if runs < RECOMMENDED_RUNS {
+        if let Some(cause) = lost {
+            say(format_args!("`gate` will not be able to judge with it: {cause}"));
+        } else if runs < RECOMMENDED_RUNS {
             say(format_args!(
                 "with {RECOMMENDED_RUNS} runs or more the gate finds smaller slowdowns, and learns which counts vary"
             ));
@@ -109,12 +102,12 @@ fn lay_out(value: &Value, depth: usize, out: &mut String) {
 pub fn read(path: &Path) -> Result<Profile> {
     let (text, name) = (read_text(path)?, path.display());
     let remedy = "make one with `gputrace baseline -o FILE TRACE...`";
-    ensure!(text.contains(VERSION_KEY), "{name} is not a baseline; {remedy}");
+    ensure!(text.contains(BASELINE_KEY), "{name} is not a baseline; {remedy}");
     let damaged = |cause: &dyn std::fmt::Display| {
         anyhow::anyhow!("the baseline {name} is damaged ({cause}); {remedy}")
     };
     let json: Value = serde_json::from_str(&text).map_err(|cause| damaged(&cause))?;
-    let version = &json[VERSION_KEY];
+    let version = &json[BASELINE_KEY];
     ensure!(
         *version == VERSION,
         "{name} has format version {version} and this gputrace reads {VERSION}; upgrade gputrace, or {remedy}"

@@ -2,8 +2,9 @@
 
 use super::gate::{Format, Report, Rules};
 use crate::text;
-use anyhow::Result;
-use gputrace_analyzer::compare::{Comparison, Design};
+use anyhow::{Result, ensure};
+use gputrace_analyzer::TraceSet;
+use gputrace_analyzer::compare::{Comparison, Design, Kind, Profile, Times};
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -27,12 +28,23 @@ pub struct Diff {
 impl Diff {
     pub fn run(self) -> Result<()> {
         let rules = Rules::load(self.config.as_deref())?;
-        let (old, new) = (rules.profile(&[self.old])?, rules.profile(&[self.new])?);
+        let ((old_run, old), (new_run, new)) = (read(self.old, &rules)?, read(self.new, &rules)?);
         let mut comparison = Comparison::between(&old, &new, Design::Apart, &rules.policy);
         comparison.causes.extend(old.setting.hardware_unlike(&new.setting));
-        comparison.notes.append(&mut comparison.causes);
+        let times = Times::between([&old_run, &new_run]);
+        let report = Report { comparison: &comparison, decision: None, times: Some(&times) };
         let mut out = text::stdout();
-        Report { comparison: &comparison, decision: None }.write(self.format, &mut out)?;
+        report.write(self.format, &mut out)?;
         Ok(out.flush()?)
     }
+}
+
+/// Refuses a trace with parts missing, since whatever it lacks would pass for an improvement.
+fn read(path: PathBuf, rules: &Rules) -> Result<(TraceSet, Profile)> {
+    let run = TraceSet::open(&[path])?;
+    let profile = rules.profile_of(&run);
+    let is_whole =
+        run.overview().gaps.is_empty() && profile.of_kind(Kind::Function).next().is_some();
+    ensure!(is_whole, "cannot compare: {}", profile.flaws.join("; "));
+    Ok((run, profile))
 }

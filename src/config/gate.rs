@@ -4,8 +4,9 @@ use super::{Config, Quantity, Table, Value};
 use anyhow::Result;
 use gputrace_analyzer::compare::{Budget, Kind, Measure, Policy, Statistic, Total, Unit, WarmUp};
 use gputrace_analyzer::rules::{Options, Severity};
-use gputrace_apis::FunctionId;
+use gputrace_apis::{Api, FunctionId};
 use gputrace_formats::Filter;
+use gputrace_formats::work::WorkKind;
 
 const KEYS: &[&str] = &[
     "threshold",
@@ -60,6 +61,7 @@ pub fn read(config: &Config) -> Result<Rules> {
         count_tolerance: fraction("count-tolerance")?.unwrap_or(default.count_tolerance),
         ignore: gate.list("ignore", Value::string)?,
         budgets: gate.list("budget", |value| budgets(&value.table(BUDGET_KEYS)?))?.concat(),
+        functions: functions().collect(),
         ..default
     };
     let level = |value: &Value| value.one_of("level", &["error", "warning", "advice", "never"]);
@@ -71,6 +73,27 @@ pub fn read(config: &Config) -> Result<Rules> {
         check: Options::default(),
         warm_up: gate.read("warm-up", |value| value.quantity(warm_up))?.unwrap_or_default(),
     })
+}
+
+fn functions() -> impl Iterator<Item = (Api, &'static str)> {
+    let ids = (0..gputrace_tables::count()).map(FunctionId);
+    ids.map(|id| (gputrace_tables::api(id), gputrace_tables::name(id)))
+}
+
+/// Transfers have fixed names, whose words may be joined by spaces, `_` or `-`.
+fn pattern(kind: Kind, value: &Value) -> Result<String> {
+    let typed = value.string()?;
+    if kind != Kind::Transfer {
+        return Ok(typed);
+    }
+    let transfers = WorkKind::ALL.into_iter().filter(|kind| *kind != WorkKind::Kernel);
+    let names: Vec<_> = transfers.map(WorkKind::title).collect();
+    let pattern = typed.replace(['_', '-'], " ");
+    if !names.iter().any(|name| Filter::matches(&pattern, name)) {
+        let names = names.join(", ");
+        return Err(value.error(format!("unknown transfer `{typed}`; use one of: {names}")));
+    }
+    Ok(pattern)
 }
 
 fn threshold(quantity: &Quantity) -> Result<f64, String> {
@@ -101,15 +124,11 @@ fn limit(value: &Value, unit: Unit) -> Result<u64> {
 fn budgets(table: &Table) -> Result<Vec<Budget>> {
     let mut subjects = Vec::new();
     for kind in SUBJECTS {
-        subjects.extend(table.list(kind.name(), |value| Ok((kind, value.string()?)))?);
+        subjects.extend(table.list(kind.name(), |value| Ok((kind, pattern(kind, value)?)))?);
     }
     let mut budgets = Vec::new();
     let mut add = |kind, pattern: &str, measure, limit| {
-        let is_known = || {
-            let mut names =
-                (0..gputrace_tables::count()).map(|id| gputrace_tables::name(FunctionId(id)));
-            names.any(|name| Filter::matches(pattern, name))
-        };
+        let is_known = || functions().any(|(_, name)| Filter::matches(pattern, name));
         budgets.push(Budget {
             place: table.place(),
             expects_none: (kind, measure, limit) == (Kind::Function, Measure::Count, 0)

@@ -15,6 +15,7 @@ fn each_limit_holds_at_its_value_and_fails_below_it() {
         ("function = 'cudaMemcpy*'\r\np99", "'40 µs'", "'0.039ms'", "cudaMemcpy"),
         ("function = ['cudaFree', 'cudaMemcpy']\ncount", "20", "19", "cudaMemcpy"),
         ("kernel = 'scale'\nmax", "'30us'", "'29us'", "void scale<float>(float*)"),
+        ("kernel = 'scale'\ntotal", "'600us'", "'599us'", "void scale<float>(float*)"),
         ("range = 'step*'\np50", "'90us'", "'89us'", "step N"),
         ("synchronizations", "20", "19", "synchronizations"),
         ("allocations", "1", "0", "allocations"),
@@ -55,6 +56,7 @@ fn mistakes_name_their_line() {
         "[[gate.budget]]\npeak-memory = 1024",
         "\n\n[[gate.budget]]\nkernel = 'blur'\np50 = '1ms'\np99 = '2ms'",
         "[gate]\nwarm-up = '1s'\n[[gate.budget]]\nfunction = 'cudaMemcpy'\np50 = '1ms'",
+        "[[gate.budget]]\ntransfer = 'upload'\ncount = 1",
         "",
     ]
     .map(|config| with(config, "gate usual.gtrace").exits(2).stderr);
@@ -95,4 +97,25 @@ fn a_new_finding_fails_unless_findings_are_off() {
     );
     project.write("gputrace.toml", "[gate]\nfindings = 'never'");
     project.gate(&fills(4100), "").success();
+}
+
+#[test]
+fn a_transfers_words_may_be_joined_in_any_way() {
+    let (project, mut script) = (Project::new(), usual());
+    script.work(WorkKind::HostToDevice).took(2000);
+    project.write("new.gtrace", script.bytes());
+    for name in ["host to device", "host_to_device", "Host-To-*"] {
+        project.write("gputrace.toml", format!("[[gate.budget]]\ntransfer = '{name}'\ncount = 0"));
+        assert_eq!(regressed(&project.run("gate new.gtrace --format json")), ["host to device"]);
+    }
+}
+
+#[test]
+fn a_misspelt_ignore_is_noted() {
+    let config = "[gate]\nignore = ['peak-memroy', 'cudaMemset', 'leak', 'scale']";
+    let text = with(config, "gate --baseline baseline.json usual.gtrace").success().stdout;
+    assert_eq!(
+        text.lines().filter(|line| line.starts_with("note")).collect::<Vec<_>>(),
+        ["note: `peak-memroy` in `ignore` matches nothing; the nearest is `peak-memory`"]
+    );
 }

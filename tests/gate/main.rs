@@ -4,6 +4,7 @@
 mod support;
 
 mod budgets;
+mod coverage;
 mod outputs;
 mod real;
 mod refusals;

@@ -44,6 +44,13 @@ fn a_diff_shows_changes_either_way_and_does_not_fail() {
     let both = ["usual.gtrace worse.gtrace", "worse.gtrace usual.gtrace"]
         .map(|traces| project.run(&format!("diff {traces}")).success().stdout);
     insta::assert_snapshot!(both.join("\n"));
+    let json = project.run("diff usual.gtrace worse.gtrace --format json").success().stdout;
+    let times = &serde_json::from_str::<Value>(&json).unwrap()["times"];
+    let copies = json!({"kind": "function", "name": "cudaMemcpy", "count": [20, 20], "total_ns": [800_000, 18_000_000]});
+    assert_eq!(
+        (&times["totals"][0], &times["on_device_ns"]),
+        (&copies, &json!([600_000, 600_000]))
+    );
 }
 
 #[test]

@@ -82,7 +82,9 @@ fn a_bad_baseline_is_refused_in_every_format() {
 fn a_baseline_never_overwrites_a_trace() {
     let project = Project::new();
     project.write("first.gtrace", usual().bytes());
-    assert_refused(project.run("baseline -o first.gtrace usual.gtrace"), "is not a baseline");
+    assert_refused(project.run("baseline -o first.gtrace usual.gtrace"), "is a trace");
+    project.write("notes.json", "{}");
+    assert_refused(project.run("baseline -o notes.json usual.gtrace"), "is not a baseline");
     project.run("report first.gtrace").success();
 }
 
@@ -96,4 +98,66 @@ fn the_ranks_of_a_job_are_one_run() {
     let baseline: Value = serde_json::from_str(&project.read("job.json")).unwrap();
     assert_eq!(baseline["measured"]["function"]["cudaMemcpy"]["count"], json!([40, 40]));
     assert_refused(project.run("gate --baseline job.json a0"), "2 ranks");
+}
+
+#[test]
+fn a_report_never_overwrites_a_trace_a_baseline_or_the_configuration() {
+    let project = Project::new();
+    project.write("unnamed", usual().bytes());
+    project.write("other.json", project.read("baseline.json"));
+    project.write("gputrace.toml", "[gate]");
+    project.write("rules", "[gate]");
+    for (option, file) in [
+        ("--json", "usual.gtrace"),
+        ("--junit", "unnamed"),
+        ("--json", "./baseline.json"),
+        ("--json", "other.json"),
+        ("--junit", "gputrace.toml"),
+        ("--config rules --json", "rules"),
+    ] {
+        let contents = || std::fs::read(project.0.path(file)).unwrap();
+        let before = contents();
+        let outcome = project.gate(&usual(), &format!("--markdown gate.md {option} {file}"));
+        assert_refused(outcome, &format!("cannot write {file}"));
+        assert!(contents() == before && project.read("gate.md").contains("cannot judge"));
+    }
+    project.gate(&usual(), "--markdown gate.md").success();
+}
+
+#[test]
+fn a_warm_up_that_leaves_nothing_is_refused_but_a_short_program_is_not() {
+    let project = Project::new();
+    project.write("gputrace.toml", "[gate]\nwarm-up = '2s'");
+    let cause = "`warm-up` leaves no latency";
+    assert!(project.run("baseline -o baseline.json usual.gtrace").success().stderr.contains(cause));
+    assert_refused(project.gate(&usual(), ""), cause);
+    project.gate(&usual(), "--counts-only").success();
+
+    project.write("gputrace.toml", "");
+    let mut short = Script::new();
+    short.call("cudaDeviceSynchronize", json!({}));
+    project.write("short.gtrace", short.bytes());
+    project.run("baseline -o baseline.json short.gtrace").success();
+    project.gate(&short, "").success();
+    short.call("cudaDeviceSynchronize", json!({}));
+    project.gate(&short, "").exits(1);
+}
+
+#[test]
+fn a_diff_concludes_nothing_from_a_cut_trace_or_a_failed_run() {
+    let (project, whole) = (Project::new(), usual().bytes());
+    project.write("cut.gtrace", &whole[..whole.len() - 8]);
+    assert_refused(project.run("diff usual.gtrace cut.gtrace"), "its end is missing");
+    let failed = changed(|script| script.event(Event::CommandEnded(Ending::Exited(3))));
+    project.write("failed.gtrace", failed.bytes());
+    let text = project.run("diff usual.gtrace failed.gtrace").success().stdout;
+    assert!(text.starts_with("warning: failed.gtrace: the program failed"), "{text}");
+    assert!(!text.contains("better"), "{text}");
+}
+
+#[test]
+fn a_misspelt_recording_option_is_not_blamed_on_the_program() {
+    let outcome = Project::new().run("gate --old true --new true --record --devce");
+    assert!(outcome.stderr.contains("'--device'"), "{outcome}");
+    assert_refused(outcome, "--record: unexpected argument '--devce'");
 }

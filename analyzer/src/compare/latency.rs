@@ -1,6 +1,7 @@
 //! Judges latencies.
 
 use super::subject::Subject;
+use super::waiting::Waiting;
 use super::{Comparison, Design, Kind, Measure, Outcome, Policy, Profile, Verdict, sites};
 
 /// About what recording a call costs, and so too little to be told from it.
@@ -13,7 +14,17 @@ const ALARMING: f64 = 2.0;
 /// Standard errors by which a minor subject must look slower to be worth more runs.
 const SUSPICIOUS: f64 = 1.5;
 
+pub(super) const NONE_COMPARED: &str =
+    "no latency was compared: nothing ran often enough past its warm-up";
+
+struct Judged {
+    verdict: Verdict,
+    /// It looks slower, so more pairs may still find something.
+    is_suspect: bool,
+}
+
 /// The subjects of one kind.
+#[derive(Clone, Copy)]
 struct Group<'a> {
     design: Design,
     policy: &'a Policy,
@@ -42,8 +53,7 @@ pub(super) fn judge(
     });
     let compared = kinds.iter().map(Vec::len).sum();
     if compared == 0 {
-        let note = "no latency was compared: nothing ran often enough past its warm-up";
-        into.notes.push(note.into());
+        into.notes.push(NONE_COMPARED.into());
     }
     for subjects in &kinds {
         let shifts = || subjects.iter().filter_map(|it| movable_ns(it, design));
@@ -55,7 +65,10 @@ pub(super) fn judge(
             saved_ns: shifts().map(|ns| (-ns).max(0.0)).sum(),
             gained_ns: shifts().map(|ns| ns.max(0.0)).sum(),
         };
-        subjects.iter().for_each(|subject| group.judge(subject, into));
+        let mut judged: Vec<_> = subjects.iter().map(|subject| group.judge(subject)).collect();
+        group.credit_waiting([old, new], subjects, &mut judged, &mut into.notes);
+        into.has_suspect |= judged.iter().any(|it| it.is_suspect);
+        into.verdicts.extend(judged.into_iter().map(|it| it.verdict));
     }
 }
 
@@ -76,7 +89,52 @@ impl Group<'_> {
         others.map(|ns| ns.max(0.0) / subject.calls / subject.centres[0])
     }
 
-    fn judge(&self, subject: &Subject, into: &mut Comparison) {
+    /// Judges again what looks slower, as if it had always done the waiting that others lost.
+    /// That can only make an outcome milder.
+    fn credit_waiting(
+        &self,
+        profiles: [&Profile; 2],
+        subjects: &[Subject],
+        judged: &mut [Judged],
+        notes: &mut Vec<String>,
+    ) {
+        let (design, statistic) = (self.design, self.policy.statistic);
+        let is_faster = |(subject, first): &(&Subject, &Judged)| {
+            let [old_ns, new_ns] = subject.centres;
+            first.verdict.outcome == Outcome::Improved || new_ns < old_ns / 2.0
+        };
+        let faster: Vec<_> =
+            subjects.iter().zip(&*judged).filter(is_faster).map(|(it, _)| it.name).collect();
+        let Some(waiting) = Waiting::between(profiles, subjects, &faster, design, statistic) else {
+            return;
+        };
+        let mildness = |it: &Judged| (it.verdict.outcome.min(Outcome::Improved), !it.is_suspect);
+        for (subject, first) in subjects.iter().zip(judged) {
+            let Subject { kind, name, series: [_, new], .. } = *subject;
+            let again = waiting.credited(subject).and_then(|old| {
+                let credited =
+                    Subject::new(kind, name, [&old, new], design, Measure::Latency(statistic))?;
+                Some(Group { saved_ns: 0.0, gained_ns: 0.0, ..*self }.judge(&credited))
+            });
+            if let Some(Judged { verdict, is_suspect }) = again.filter(|again| {
+                again.verdict.outcome != Outcome::Regressed && mildness(again) > mildness(first)
+            }) {
+                let Verdict { old, change, .. } = first.verdict;
+                let outcome = match verdict.outcome {
+                    Outcome::Improved => Outcome::Passed,
+                    outcome => outcome,
+                };
+                *first =
+                    Judged { verdict: Verdict { outcome, old, change, ..verdict }, is_suspect };
+                notes.push(format!(
+                    "{name} is credited with time that {} no longer takes; its interval is for the rest",
+                    waiting.source
+                ));
+            }
+        }
+    }
+
+    fn judge(&self, subject: &Subject) -> Judged {
         let (estimate, shift) = subject.estimate(self.design, self.policy);
         let (old_ns, [moved_here, moved_away]) = (subject.centres[0], self.moved(subject));
         let as_change = |difference: f64| ((1.0 + shift / old_ns) * difference.exp_m1()).max(-1.0);
@@ -101,19 +159,24 @@ impl Group<'_> {
             _ if is_open => Outcome::Undecided,
             _ => Outcome::Passed,
         };
-        into.has_suspect |=
-            high >= threshold && change >= bar && estimate.difference > SUSPICIOUS * estimate.error;
+        let is_suspect = self.design == Design::Paired
+            && outcome != Outcome::Regressed
+            && high >= threshold
+            && change >= bar
+            && estimate.difference > SUSPICIOUS * estimate.error;
 
         let detectable = as_change(estimate.detectable(margin)) + moved_here;
         let (measure, [old, new]) = (Measure::Latency(self.policy.statistic), subject.series);
         let sites = (outcome <= Outcome::Undecided).then(|| sites::behind(old, new, measure));
-        into.verdicts.push(Verdict {
+        let measured = subject.centres[1] / old_ns - 1.0;
+        let verdict = Verdict {
             outcome,
-            interval: Some([low, high]),
+            interval: Some([low.min(measured), high.max(measured)]),
             detectable: Some(detectable.max(as_change(estimate.detectable(0.0)) + bar)),
             sites: sites.unwrap_or_default(),
             time_ns: subject.time_ns() as u64,
-            ..Verdict::new(subject.kind, subject.name, measure, [old_ns, old_ns * (1.0 + change)])
-        });
+            ..Verdict::new(subject.kind, subject.name, measure, subject.centres)
+        };
+        Judged { verdict, is_suspect }
     }
 }

@@ -88,12 +88,13 @@ fn end_warm_up(rows: &mut [(RowKey, Row)], warm_up: WarmUp) {
 }
 
 fn add_subject(profile: &mut Profile, rows: &mut [(RowKey, Row)]) {
-    let mut series = Series { count: vec![0], ..Series::default() };
+    let mut series = Series { count: vec![0], whole_ns: vec![0], ..Series::default() };
     // Sites with too few calls to trim are trimmed together.
     let (mut all, mut rare, mut typical_sum) = (Latencies::default(), Latencies::default(), 0.0);
     for (key, row) in rows.iter_mut() {
         series.role = series.role.max(row.role);
         series.count[0] += row.count;
+        series.whole_ns[0] = series.whole_ns[0].saturating_add(row.whole_ns);
         let latencies = std::mem::take(&mut row.latencies);
         let (typical_ns, timed) = (trimmed_mean(&latencies), latencies.count() as f64);
         if let Some(place) = key.location.map(Place::from) {

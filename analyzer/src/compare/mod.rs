@@ -6,6 +6,7 @@
 mod budgets;
 mod calibration;
 mod counts;
+mod coverage;
 mod latency;
 mod measure;
 mod noise;
@@ -16,7 +17,9 @@ mod scan;
 mod setting;
 mod sites;
 mod subject;
+mod times;
 mod verdict;
+mod waiting;
 
 pub use budgets::Budget;
 pub use calibration::{Calibration, Method, Round};
@@ -25,6 +28,7 @@ pub use policy::{Policy, WarmUp};
 pub use profile::{Kind, Measure, Profile, Role, Series, Statistic, Total, Unit};
 pub use setting::Setting;
 pub use sites::{Place, Site, SiteChange};
+pub use times::{TimeChange, Times};
 pub use verdict::{Comparison, Decision, Outcome, Verdict};
 
 /// How the two sides' runs were made.
@@ -57,6 +61,7 @@ impl Comparison {
         if policy.compares_latency {
             latency::judge(old, new, design, policy, &mut comparison);
         }
+        comparison.notes.extend(policy.idle_ignores([old, new]));
         comparison.rank();
         comparison
     }
@@ -79,6 +84,14 @@ impl Comparison {
         if !comparison.causes.is_empty() {
             (comparison.verdicts, comparison.notes) = Default::default();
             return comparison;
+        }
+        comparison.window = coverage::window(&new.setting.filter);
+        if let Some(old) = old.filter(|_| policy.compares_latency)
+            && comparison.verdicts.iter().all(|verdict| verdict.unit != Unit::Ns)
+            && let Some(cause) = old.lost_to_warm_up().or_else(|| new.lost_to_warm_up())
+        {
+            comparison.notes.retain(|note| note != latency::NONE_COMPARED);
+            comparison.causes.push(cause.into());
         }
         let hardware = old.and_then(|old| old.setting.hardware_unlike(&new.setting));
         if let Some(cause) = hardware.filter(|_| policy.compares_latency) {

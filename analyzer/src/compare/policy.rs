@@ -1,6 +1,7 @@
 //! What the user can set about a comparison.
 
-use super::{Budget, Statistic};
+use super::{Budget, Profile, Statistic};
+use gputrace_apis::Api;
 use gputrace_formats::Filter;
 use serde::{Deserialize, Serialize};
 
@@ -34,6 +35,8 @@ pub struct Policy {
     /// Patterns for what is not compared. Budgets still apply to it.
     pub ignore: Vec<String>,
     pub budgets: Vec<Budget>,
+    /// Every function that can be recorded.
+    pub functions: Vec<(Api, &'static str)>,
 }
 
 impl Default for Policy {
@@ -47,6 +50,7 @@ impl Default for Policy {
             count_tolerance: 0.0,
             ignore: Vec::new(),
             budgets: Vec::new(),
+            functions: Vec::new(),
         }
     }
 }
@@ -59,6 +63,26 @@ impl Policy {
     pub(super) fn ignores(&self, name: &str) -> bool {
         self.ignore.iter().any(|pattern| names(pattern, name))
     }
+
+    /// A note for each pattern of `ignore` that names nothing in these runs, nor a function or a rule.
+    pub(super) fn idle_ignores(&self, profiles: [&Profile; 2]) -> Vec<String> {
+        let known = || {
+            let measured = profiles.into_iter().flat_map(Profile::all).map(|(_, name, _)| name);
+            let rules = crate::rules::all().map(|rule| rule.name);
+            measured.chain(rules).chain(self.functions.iter().map(|(_, name)| *name))
+        };
+        let note = |pattern: &String| {
+            let distance = |name: &&str| strsim::levenshtein(pattern, name);
+            let nearest = known().map(short_name).min_by_key(distance)?;
+            Some(format!("`{pattern}` in `ignore` matches nothing; the nearest is `{nearest}`"))
+        };
+        let is_idle = |pattern: &&String| !known().any(|name| names(pattern, name));
+        self.ignore.iter().filter(is_idle).filter_map(note).collect()
+    }
+}
+
+fn short_name(name: &str) -> &str {
+    if name.contains('(') { crate::sites::base_name(name) } else { name }
 }
 
 /// A kernel also goes by its name without namespace, template arguments and parameters.

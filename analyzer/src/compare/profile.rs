@@ -120,6 +120,9 @@ pub struct Series {
     /// For each run; zero where it had nothing past its warm-up.
     #[serde(skip_serializing_if = "is_default")]
     pub latency_ns: BTreeMap<Statistic, Vec<u64>>,
+    /// For each run, with its warm-up. Only budgets need it, so a baseline does not keep it.
+    #[serde(skip)]
+    pub whole_ns: Vec<u64>,
     /// Of all runs: `[n, count]` is how many took at least `n` nanoseconds and under `2n`.
     #[serde(skip_serializing_if = "is_default")]
     pub histogram: Vec<[u64; 2]>,
@@ -150,7 +153,7 @@ impl Series {
     }
 
     fn pad(&mut self, runs: usize) {
-        let lists = self.latency_ns.values_mut().chain([&mut self.count]);
+        let lists = self.latency_ns.values_mut().chain([&mut self.count, &mut self.whole_ns]);
         lists.for_each(|values| values.resize(runs, 0));
     }
 
@@ -161,6 +164,7 @@ impl Series {
         self.pad(earlier_runs);
         self.role = self.role.max(more.role);
         self.count.extend(&more.count);
+        self.whole_ns.extend(&more.whole_ns);
         for (statistic, values) in &mut self.latency_ns {
             values.extend(more.values(Measure::Latency(*statistic)));
         }
@@ -226,7 +230,7 @@ impl Profile {
         named.map(|(name, series)| (name.as_str(), series))
     }
 
-    fn all(&self) -> impl Iterator<Item = (Kind, &str, &Series)> {
+    pub(super) fn all(&self) -> impl Iterator<Item = (Kind, &str, &Series)> {
         let of_kind = |&kind| self.of_kind(kind).map(move |(name, series)| (kind, name, series));
         self.measured.keys().flat_map(of_kind)
     }

@@ -22,6 +22,8 @@ pub struct RowKey<'a> {
 pub struct Row {
     pub role: Role,
     pub count: u64,
+    /// With the warm-up.
+    pub whole_ns: u64,
     pub totals: [u64; Row::TOTALS.len()],
     /// Starts and durations that may turn out to be warm-up. They are not in `latencies`.
     pub earliest: BinaryHeap<(u64, u64)>,
@@ -86,6 +88,7 @@ impl Row {
     fn merge(&mut self, other: Row, warm_up: WarmUp) {
         self.role = self.role.max(other.role);
         self.count += other.count;
+        self.whole_ns = self.whole_ns.saturating_add(other.whole_ns);
         self.add_totals(other.totals);
         self.latencies.merge(other.latencies);
         other.earliest.into_iter().for_each(|span| self.time(span, warm_up));
@@ -102,9 +105,10 @@ impl<'a> Rows<'a> {
     /// In order of their keys.
     pub fn of(set: &'a TraceSet, warm_up: WarmUp) -> Vec<(RowKey<'a>, Row)> {
         let tracks = [Track::Calls, Track::Device, Track::Ranges];
+        let counts_launches = set.blocks(Track::Device).next().is_none();
         let all = set.everything().fold_blocks(
             tracks.into_iter().flat_map(|track| set.blocks(track)),
-            |rows: &mut Rows, block, spans| rows.add(block, spans, warm_up),
+            |rows: &mut Rows, block, spans| rows.add(block, spans, warm_up, counts_launches),
             |rows, more| rows.extend(more.into_pairs(), warm_up),
         );
         let mut folded = Rows::default();
@@ -133,7 +137,20 @@ impl<'a> Rows<'a> {
         }
     }
 
-    fn add(&mut self, block: Block<'a>, spans: &Spans, warm_up: WarmUp) {
+    /// Without the device's timeline, the calls that launch a kernel still give its count.
+    fn add_launches(&mut self, block: Block<'a>, call: &Template, count: u64) {
+        if let Some(kernel) = block.kernel(call) {
+            let index = self.index_of(RowKey {
+                kind: Kind::Kernel,
+                name: kernel.name.as_str().into(),
+                process: block.process_key(),
+                location: block.location(call),
+            });
+            self.rows[index].count += count;
+        }
+    }
+
+    fn add(&mut self, block: Block<'a>, spans: &Spans, warm_up: WarmUp, counts_launches: bool) {
         let mut counts = vec![0; spans.templates().len()];
         (spans.spans.iter()).for_each(|span| counts[span.template as usize] += 1);
         let (mut known, mut interpreter) = (FxHashMap::default(), Interpreter::new(block.member));
@@ -150,13 +167,18 @@ impl<'a> Rows<'a> {
                 if is_call {
                     let meaning = interpreter.meaning(&span);
                     row.tally(&meaning, block.failed(&span), count);
+                    if counts_launches && meaning.succeeded {
+                        self.add_launches(block, &span, count);
+                    }
                 }
             }
             timed_in.push(index.filter(|_| span.key.outcome != Outcome::Unfinished));
         }
         for span in &spans.spans {
             if let Some(index) = timed_in[span.template as usize] {
-                self.rows[index].time((span.start_ns, span.duration_ns), warm_up);
+                let row = &mut self.rows[index];
+                row.whole_ns = row.whole_ns.saturating_add(span.duration_ns);
+                row.time((span.start_ns, span.duration_ns), warm_up);
             }
         }
     }

@@ -1,7 +1,7 @@
 //! A latency that both sides have often enough to compare, on the scale of its logarithm.
 
 use super::noise::{Estimate, trim};
-use super::{Design, Kind, Measure, Policy, Role, Series};
+use super::{Design, Kind, Measure, Policy, Profile, Role, Series, Statistic, WarmUp};
 
 /// With fewer timed calls in a run, a latency is that of a cold start, unless it is long.
 const FEWEST_CALLS: u64 = 5;
@@ -80,6 +80,24 @@ impl<'a> Subject<'a> {
         let allowance =
             policy.drift.ln_1p() + UNSEEN_SPREAD.ln() / (old.len() + new.len() - 1) as f64;
         (Estimate::apart(&logs(old, shift), &logs(new, shift), allowance), shift)
+    }
+}
+
+impl Profile {
+    /// Says so if no latency can be compared because of the warm-up, and not for want of calls.
+    /// A warm-up in calls always leaves half of them.
+    pub fn lost_to_warm_up(&self) -> Option<&'static str> {
+        let typical = Measure::Latency(Statistic::Typical);
+        let is_left = self.all().any(|(kind, name, series)| {
+            Subject::new(kind, name, [series; 2], Design::Apart, typical).is_some()
+        });
+        let had_enough = self.of_kind(Kind::Function).any(|(_, series)| {
+            series.role != Role::Polls && series.count.iter().any(|count| *count >= FEWEST_CALLS)
+        });
+        let took_all = self.all().all(|(_, _, series)| series.histogram.is_empty());
+        (matches!(self.warm_up, WarmUp::Ns(1..)) && !is_left && (had_enough || took_all)).then_some(
+            "the `warm-up` leaves no latency to compare; shorten it, run the program for longer, or gate with --counts-only",
+        )
     }
 }
 

@@ -77,6 +77,8 @@ pub struct Comparison {
     pub new_runs: usize,
     #[serde(rename = "paired")]
     pub is_paired: bool,
+    /// The options that narrowed the recording to a part of each run.
+    pub window: Option<String>,
     /// Why some or all of it could not be judged.
     pub causes: Vec<String>,
     pub notes: Vec<String>,

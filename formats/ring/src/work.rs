@@ -22,7 +22,7 @@ pub enum WorkKind {
 }
 
 impl WorkKind {
-    const ALL: [WorkKind; 11] = {
+    pub const ALL: [WorkKind; 11] = {
         use WorkKind::*;
         [
             Kernel,

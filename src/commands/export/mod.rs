@@ -4,12 +4,12 @@ mod lanes;
 mod tables;
 mod timeline;
 
+use crate::output::Output;
 use crate::reading::Reading;
 use crate::text::{counted, notes, say, with_progress};
 use anyhow::{Context, Result, ensure};
 use gputrace_analyzer::{Filter, Query};
 use gputrace_export::{Chrome, Perfetto};
-use gputrace_formats::{EXTENSION, OpenError, Trace};
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::os::fd::AsFd;
@@ -80,15 +80,7 @@ fn write(query: &Query, format: Format, path: &Path) -> Result<u64> {
     }?)
 }
 
-/// `-o job.*.gtrace` must not cost the first trace.
 fn create(path: &Path) -> Result<File> {
-    let is_trace = path.is_file()
-        && File::open(path).is_ok_and(|file| {
-            !matches!(Trace::open(file), Err(OpenError::Foreign | OpenError::Empty))
-        });
-    ensure!(
-        !is_trace && path.extension().is_none_or(|ending| ending != EXTENSION),
-        "that is a trace, or the name of one; give -o another name"
-    );
+    Output::Other.may_replace(path, &[])?;
     Ok(File::create(path)?)
 }

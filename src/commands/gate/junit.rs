@@ -16,6 +16,12 @@ pub fn write(comparison: &Comparison, out: &mut impl Write) -> io::Result<()> {
         out,
         r#"  <testsuite name="gputrace gate" tests="{tests}" failures="{failures}" errors="{errors}">"#
     )?;
+    if let Some(window) = &comparison.window {
+        writeln!(
+            out,
+            r#"    <properties><property name="window" value="{window}"/></properties>"#
+        )?;
+    }
     for (cause, number) in causes.iter().zip(1..) {
         write_case(
             out,

@@ -5,18 +5,20 @@ mod junit;
 mod report;
 mod rules;
 mod runner;
+mod times;
 mod wording;
 
 pub use calibrate::Calibrate;
 pub use report::{Format, Report};
 pub use rules::Rules;
 
+use crate::output::Output;
 use crate::text::{self, say};
 use anyhow::{Context, Result, ensure};
 use gputrace_analyzer::compare::{Comparison, Decision, Design, Paired};
 use runner::{Runner, Runs};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -61,24 +63,31 @@ pub struct Gate {
 
 impl Gate {
     pub fn run(self) -> Result<ExitCode> {
-        // Whatever goes wrong is reported in every format, so that CI never shows a stale pass.
-        let comparison = self.compare().unwrap_or_else(|error| Comparison {
-            causes: vec![format!("{error:#}")],
-            ..Comparison::default()
-        });
-        let decision = comparison.decision();
-        let report = Report { comparison: &comparison, decision: Some(decision) };
-        let files = [
+        let inputs = self.traces.iter().chain(&self.baseline).chain(&self.config);
+        let inputs: Vec<_> = inputs.map(PathBuf::as_path).collect();
+        let mut files = vec![
             (&self.markdown, Format::Markdown),
             (&self.junit, Format::Junit),
             (&self.json, Format::Json),
         ];
+        let mut refusal = None;
+        files.retain(|(path, _)| {
+            let check = |path: &PathBuf| {
+                Output::Other.may_replace(path, &inputs).with_context(|| cannot_write(path))
+            };
+            path.iter().try_for_each(check).map_err(|error| refusal = Some(error)).is_ok()
+        });
+        // Whatever goes wrong is reported in every format, so that CI never shows a stale pass.
+        let comparison = refusal.map_or_else(|| self.compare(), Err).unwrap_or_else(|error| {
+            Comparison { causes: vec![format!("{error:#}")], ..Comparison::default() }
+        });
+        let decision = comparison.decision();
+        let report = Report { comparison: &comparison, decision: Some(decision), times: None };
         for (path, format) in files {
             if let Some(path) = path {
                 let mut bytes = Vec::new();
                 report.write(format, &mut bytes)?;
-                std::fs::write(path, bytes)
-                    .with_context(|| format!("cannot write {}", path.display()))?;
+                std::fs::write(path, bytes).with_context(|| cannot_write(path))?;
             }
         }
         let mut out = text::stdout();
@@ -132,4 +141,8 @@ impl Gate {
             }
         }
     }
+}
+
+fn cannot_write(path: &Path) -> String {
+    format!("cannot write {}", path.display())
 }

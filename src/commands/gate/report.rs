@@ -1,8 +1,8 @@
 //! Writes a comparison as text, Markdown or JSON.
 
-use super::{junit, wording};
+use super::{junit, times, wording};
 use crate::text::{Align, Table, plain};
-use gputrace_analyzer::compare::{Comparison, Decision, Outcome, Unit, Verdict};
+use gputrace_analyzer::compare::{Comparison, Decision, Outcome, Times, Unit, Verdict};
 use serde::Serialize;
 use std::io::{self, Write};
 
@@ -24,6 +24,9 @@ pub struct Report<'a> {
     /// `None` for a diff.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub decision: Option<Decision>,
+    /// Only for a diff.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub times: Option<&'a Times>,
     #[serde(flatten)]
     pub comparison: &'a Comparison,
 }
@@ -74,8 +77,18 @@ impl Report<'_> {
         notes
     }
 
-    /// Without the causes, which go to standard error.
+    fn headline(&self) -> String {
+        wording::headline(self.comparison, self.decision, self.times)
+    }
+
+    /// Without a gate's causes, which go to standard error.
     fn write_text(&self, out: &mut impl Write) -> io::Result<()> {
+        if let Some(times) = self.times {
+            for cause in &self.comparison.causes {
+                writeln!(out, "warning: {}\n", plain(cause))?;
+            }
+            text_table(times::COLUMNS, times::rows(times), out)?;
+        }
         for verdict in self.detailed().take(DETAILED_AT_MOST) {
             let line = format!(
                 "{}: {}: {}",
@@ -90,25 +103,22 @@ impl Report<'_> {
             writeln!(out)?;
         }
         if self.listed().next().is_some() {
-            let is_words = |title| matches!(title, "verdict" | "what");
-            let mut table =
-                Table::new(&COLUMNS.map(|title| {
-                    (title, if is_words(title) { Align::Left } else { Align::Right })
-                }));
-            self.rows().for_each(|row| table.row(row));
-            table.write(out)?;
-            writeln!(out)?;
+            text_table(COLUMNS, self.rows(), out)?;
         }
         for note in self.notes() {
             writeln!(out, "note: {}", plain(&note))?;
         }
-        writeln!(out, "{}", wording::headline(self.comparison, self.decision))
+        writeln!(out, "{}", self.headline())
     }
 
     fn write_markdown(&self, out: &mut impl Write) -> io::Result<()> {
-        writeln!(out, "### gputrace: {}\n", wording::headline(self.comparison, self.decision))?;
+        writeln!(out, "### gputrace: {}\n", self.headline())?;
         for cause in &self.comparison.causes {
             writeln!(out, "- **cannot judge:** {}", code(cause))?;
+        }
+        if let Some(times) = self.times {
+            markdown_table(times::COLUMNS, times::rows(times), out)?;
+            writeln!(out)?;
         }
         for verdict in self.detailed().take(DETAILED_AT_MOST) {
             let (subject, figures) =
@@ -122,23 +132,41 @@ impl Report<'_> {
             writeln!(out, "- note: {}", code(&note))?;
         }
         if self.listed().next().is_some() {
-            writeln!(
-                out,
-                "\n| {} |\n| --- |{} --- |",
-                COLUMNS.join(" | "),
-                " ---: |".repeat(COLUMNS.len() - 2)
-            )?;
-            for [figures @ .., subject] in self.rows() {
-                writeln!(
-                    out,
-                    "| {} | {} |",
-                    figures.join(" | "),
-                    code(&subject).replace('|', "\\|")
-                )?;
-            }
+            markdown_table(COLUMNS, self.rows(), out)?;
         }
         Ok(())
     }
+}
+
+/// The last column names the subject, and the others are figures or a verdict.
+fn align<const N: usize>(titles: [&str; N]) -> [(&str, Align); N] {
+    let is_words = |title| title == "verdict" || title == titles[N - 1];
+    titles.map(|title| (title, if is_words(title) { Align::Left } else { Align::Right }))
+}
+
+fn text_table<const N: usize>(
+    titles: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let mut table = Table::new(&align(titles));
+    rows.for_each(|row| table.row(row));
+    table.write(out)?;
+    writeln!(out)
+}
+
+fn markdown_table<const N: usize>(
+    titles: [&str; N],
+    rows: impl Iterator<Item = [String; N]>,
+    out: &mut impl Write,
+) -> io::Result<()> {
+    let rules = align(titles).map(|(_, align)| if align == Align::Left { "---" } else { "---:" });
+    writeln!(out, "\n| {} |\n| {} |", titles.join(" | "), rules.join(" | "))?;
+    for mut row in rows {
+        row[N - 1] = code(&row[N - 1]).replace('|', "\\|");
+        writeln!(out, "| {} |", row.join(" | "))?;
+    }
+    Ok(())
 }
 
 /// A code span, in which a traced program's words are neither markup nor a mention of someone.

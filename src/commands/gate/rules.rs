@@ -21,7 +21,7 @@ impl Rules {
         Ok(all)
     }
 
-    fn profile_of(&self, run: &TraceSet) -> Profile {
+    pub fn profile_of(&self, run: &TraceSet) -> Profile {
         let Some(mildest) = self.findings else {
             return run.profile(self.warm_up);
         };

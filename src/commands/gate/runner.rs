@@ -1,7 +1,9 @@
 //! Runs commands under `gputrace run`, round after round.
 
 use super::Rules;
-use anyhow::{Context, Result, ensure};
+use crate::recording::Recording;
+use anyhow::{Context, Result, anyhow, ensure};
+use clap::Args;
 use gputrace_analyzer::compare::{Paired, Profile};
 use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
@@ -28,6 +30,20 @@ pub struct Runs {
 
 impl Runs {
     pub const HEADING: &str = "Running the commands";
+
+    /// Checked here, or a mistake in them would look like a failure of the program.
+    fn record_options(&self) -> Result<Vec<String>> {
+        let options = shlex::split(self.record.as_deref().unwrap_or(""))
+            .context("--record has an unclosed quote")?;
+        let parser = clap::Command::new("run").no_binary_name(true).disable_help_flag(true);
+        Recording::augment_args(parser).try_get_matches_from(&options).map_err(|error| {
+            let text = error.to_string();
+            let lines = text.lines().map(str::trim).take_while(|line| !line.starts_with("Usage:"));
+            let message = lines.filter(|line| !line.is_empty()).collect::<Vec<_>>().join("; ");
+            anyhow!("--record: {}", message.trim_start_matches("error: "))
+        })?;
+        Ok(options)
+    }
 }
 
 pub struct Runner<'a> {
@@ -41,8 +57,7 @@ impl<'a> Runner<'a> {
     pub fn warmed_up(rules: &'a Rules, runs: &Runs, commands: &[&str]) -> Result<Runner<'a>> {
         let runner = Runner {
             rules,
-            options: shlex::split(runs.record.as_deref().unwrap_or(""))
-                .context("--record has an unclosed quote")?,
+            options: runs.record_options()?,
             folder: TempDir::with_prefix("gputrace-gate-")
                 .context("cannot make a temporary folder")?,
         };

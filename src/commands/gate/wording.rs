@@ -1,7 +1,9 @@
 //! A comparison in words, for every format that has words.
 
 use crate::text::{bytes, count, counted, time};
-use gputrace_analyzer::compare::{Comparison, Decision, Kind, Outcome, SiteChange, Unit, Verdict};
+use gputrace_analyzer::compare::{
+    Comparison, Decision, Kind, Outcome, SiteChange, Times, Unit, Verdict,
+};
 
 fn amount(unit: Unit, value: u64) -> String {
     match unit {
@@ -81,11 +83,20 @@ pub fn site(verdict: &Verdict, site: &SiteChange) -> String {
     }
 }
 
-pub fn headline(comparison: &Comparison, decision: Option<Decision>) -> String {
+pub fn headline(
+    comparison: &Comparison,
+    decision: Option<Decision>,
+    times: Option<&Times>,
+) -> String {
     let number = |outcome| comparison.with(outcome).count() as u64;
-    let verdict = match decision {
+    let mut verdict = match decision {
+        None if !comparison.causes.is_empty() => "these runs are not fit to be compared".into(),
         None => {
-            format!("{} worse, {} better", number(Outcome::Regressed), number(Outcome::Improved))
+            format!(
+                "beyond noise, {} worse and {} better",
+                number(Outcome::Regressed),
+                number(Outcome::Improved)
+            )
         }
         Some(Decision::Pass) => "passed".into(),
         Some(Decision::Regression) => {
@@ -93,6 +104,14 @@ pub fn headline(comparison: &Comparison, decision: Option<Decision>) -> String {
         }
         Some(Decision::CannotJudge) => "cannot judge".into(),
     };
+    if let Some(times) = times.filter(|_| comparison.causes.is_empty()) {
+        let ([old, new], change) =
+            (times.duration_ns.map(time), super::times::change(times.duration_ns));
+        verdict = format!("the run took {new} against {old}, {change}; {verdict}");
+    }
+    if let Some(window) = comparison.window.as_ref().filter(|_| !comparison.verdicts.is_empty()) {
+        verdict += &format!(", judging only the window that {window} recorded");
+    }
     let [old, new] =
         [comparison.old_runs, comparison.new_runs].map(|runs| counted(runs as u64, "run"));
     let runs = match comparison.old_runs {
