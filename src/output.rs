@@ -2,8 +2,7 @@
 
 use crate::config::read_text;
 use anyhow::{Result, bail};
-use gputrace_formats::{EXTENSION, OpenError, Trace};
-use std::fs::File;
+
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
@@ -22,13 +21,7 @@ impl Output {
     /// `-o job.*.gtrace` must not cost the first trace. `inputs` are the command's other files.
     pub fn may_replace(self, path: &Path, inputs: &[&Path]) -> Result<()> {
         let existing = path.metadata().ok().filter(|file| file.is_file() && file.len() > 0);
-        let is_trace = || {
-            File::open(path).is_ok_and(|file| {
-                !matches!(Trace::open(file), Err(OpenError::Foreign | OpenError::Empty))
-            })
-        };
-        let has_ending = |ending: &str| path.extension().is_some_and(|it| it == ending);
-        if has_ending(EXTENSION) || (existing.is_some() && is_trace()) {
+        if gputrace_formats::is_trace(path) {
             bail!("that is a trace, or the name of one; choose another name");
         }
         let Some(file) = existing else {
@@ -42,7 +35,7 @@ impl Output {
             Output::Baseline if is_baseline => return Ok(()),
             Output::Baseline => "not a baseline",
             _ if is_baseline => "a baseline",
-            _ if has_ending("toml") => "a configuration",
+            _ if path.extension().is_some_and(|ending| ending == "toml") => "a configuration",
             _ if is_input => "an input of this command",
             _ => return Ok(()),
         };

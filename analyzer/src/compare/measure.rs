@@ -97,7 +97,7 @@ fn add_subject(profile: &mut Profile, rows: &mut [(RowKey, Row)]) {
         series.whole_ns[0] = series.whole_ns[0].saturating_add(row.whole_ns);
         let latencies = std::mem::take(&mut row.latencies);
         let (typical_ns, timed) = (trimmed_mean(&latencies), latencies.count() as f64);
-        if let Some(place) = key.location.map(Place::from) {
+        if let Some(place) = key.location.filter(|_| row.count > 0).map(Place::from) {
             let (count, time_ns) = (row.count, (typical_ns * row.count as f64) as u64);
             sites::add(&mut series.sites, &Site { place, count, time_ns });
         }
