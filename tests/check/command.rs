@@ -70,6 +70,31 @@ fn the_exit_status_follows_fail_on() {
 }
 
 #[test]
+fn a_damaged_trace_without_a_readable_call_does_not_pass() {
+    let scratch = scratch_with_trace();
+    let whole = fs::read(scratch.path("app.gtrace")).unwrap();
+    let cut = [&Script::new().bytes(), &whole[whole.len() / 2..][..100]].concat();
+    fs::write(scratch.path("cut.gtrace"), cut).unwrap();
+    let refusal = command(&scratch, &["cut.gtrace", "--fail-on", "never"]).run().exits(2).stderr;
+    assert!(refusal.contains("cut.gtrace: none of its calls can be read"), "{refusal}");
+    fs::write(scratch.path("app.gtrace"), Script::new().bytes()).unwrap();
+    command(&scratch, &[]).run().exits(0);
+}
+
+#[test]
+fn a_trace_with_stacks_is_not_told_to_record_them() {
+    let scratch = Scratch::new();
+    let program = scratch.compile("rules/opencl_objects.cpp", ["-std=c++17", "-g0", "-lOpenCL"]);
+    for (options, hint) in
+        [(&[][..], "record with --backtrace"), (&["--backtrace=*"], "native frames")]
+    {
+        let run = scratch.command(&program).args(["read_past_the_end", "bug"]).traced_with(options);
+        let text = gputrace(["check"]).arg(run.trace.path()).run().exits(1).stdout;
+        assert!(text.lines().last().unwrap().contains(hint), "{text}");
+    }
+}
+
+#[test]
 fn suppressions_hide_what_fits_all_their_keys() {
     let scratch = scratch_with_trace();
     let hidden = |keys: &str| {

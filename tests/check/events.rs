@@ -7,15 +7,15 @@ use std::time::Duration;
 use gputrace_analyzer::rules::{Options, Severity};
 use gputrace_analyzer::{Member, TraceSet};
 use gputrace_apis::{Api, Release};
-use gputrace_formats::{Device, Event, Fact, Library, Loss, ProcessId};
+use gputrace_formats::{Device, Event, Fact, Library, Loss, Obstacle, ProcessId, Untraced};
 use gputrace_script::{Script, json};
 
-const A: u64 = 0x7f00_0000_0000;
-const B: u64 = 0x7f00_0010_0000;
-const HOST: u64 = 0x5500_0000_0000;
+pub const A: u64 = 0x7f00_0000_0000;
+pub const B: u64 = 0x7f00_0010_0000;
+pub const HOST: u64 = 0x5500_0000_0000;
 
 /// "rule: message" of each error and warning.
-fn alarms(script: &Script) -> Vec<String> {
+pub fn alarms(script: &Script) -> Vec<String> {
     let set = TraceSet::new(vec![Member::new("app.gtrace".into(), script.trace(), false)]);
     let findings = set.check(&Options::default()).findings.into_iter();
     let serious = findings.filter(|finding| finding.severity > Severity::Advice);
@@ -23,22 +23,22 @@ fn alarms(script: &Script) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_rules(script: &Script, expected: &[&str]) {
+pub fn assert_rules(script: &Script, expected: &[&str]) {
     let alarms = alarms(script);
     let rules: Vec<_> = alarms.iter().map(|alarm| alarm.split(':').next().unwrap()).collect();
     assert_eq!(rules, expected, "{alarms:#?}");
 }
 
-fn malloc(script: &mut Script, address: u64, size: u64) {
+pub fn malloc(script: &mut Script, address: u64, size: u64) {
     script.call("cudaMalloc", json!({"devPtr": address, "size": size}));
 }
 
-fn fill(script: &mut Script, address: u64, count: u64, stream: u64) {
+pub fn fill(script: &mut Script, address: u64, count: u64, stream: u64) {
     script.call("cudaMemsetAsync", json!({"devPtr": address, "count": count, "stream": stream}));
 }
 
 /// Streams 16 and 32, neither of which waits for the default stream, event 64, and 4096 bytes at `A`.
-fn two_streams() -> Script {
+pub fn two_streams() -> Script {
     let mut script = Script::new();
     malloc(&mut script, A, 4096);
     for stream in [16, 32] {
@@ -286,7 +286,15 @@ fn probing_and_trying_again_are_no_failures() {
 #[test]
 fn a_rule_that_lacks_its_history_is_silent_and_listed() {
     type Spoiler = fn(&mut Script);
-    let spoilers: [(&str, Spoiler); 5] = [
+    let spoilers: [(&str, Spoiler); 6] = [
+        ("the program called functions that gputrace does not know", |script| {
+            let (library, functions) = ("libcuda.so.1".into(), vec!["cuMemAllocNew".into()]);
+            script.fact(Fact::Untraced(Untraced {
+                library,
+                obstacle: Obstacle::UnknownCalled,
+                functions,
+            }))
+        }),
         ("a filter left calls out", |script| {
             script.run.filter.exclude = vec!["cudaMalloc*".into()]
         }),

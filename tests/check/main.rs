@@ -4,5 +4,8 @@
 mod support;
 
 mod command;
+mod cuda_events;
 mod events;
+mod npp_events;
+mod opencl_events;
 mod pairs;

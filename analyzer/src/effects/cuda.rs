@@ -37,7 +37,12 @@ pub fn reader(name: &str) -> Option<Reader> {
         "StreamQuery" => |call| poll(call, Scope::Queue),
         "EventQuery" => |call| poll(call, Scope::Events([call.first()].into())),
         "EventRecord" | "EventRecordWithFlags" => |call| Some(Effect::RecordEvent(call.first())),
-        "StreamWaitEvent" => |call| call.number("event|hEvent").map(Effect::WaitEvent),
+        "StreamWaitEvent" | "CtxWaitEvent" | "GreenCtxWaitEvent" | "ExecutionCtxWaitEvent" => {
+            |call| call.number("event|hEvent").map(Effect::WaitEvent)
+        }
+        "CtxRecordEvent" | "GreenCtxRecordEvent" | "ExecutionCtxRecordEvent" => {
+            |call| call.number("event|hEvent").map(Effect::RecordEvent)
+        }
         "EventElapsedTime" => |call| {
             Some(Effect::ReadTimes(["start|hStart", "end|hEnd"].map(|name| call.number(name))))
         },

@@ -46,8 +46,9 @@ pub enum Effect {
     Create(Box<Creation>),
     Retain(Object),
     Release(Object),
+    /// Without a queue, the event stands for the work of a whole context.
     RecordEvent(u64),
-    /// A stream waits for an event.
+    /// A stream waits for an event; without a queue, a whole context does.
     WaitEvent(u64),
     /// Asks when the work behind one or two events ran.
     ReadTimes([Option<u64>; 2]),

@@ -2,6 +2,8 @@
 
 use gputrace_formats::work::WorkKind;
 
+pub(super) const SVM_FINE_GRAIN: u64 = 1 << 10;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Memory {
     Pointer(u64),
@@ -107,9 +109,11 @@ pub struct Allocation {
     pub pitch: u64,
     /// Of an image: pixels or layers along each axis, at least one.
     pub size: [u64; 3],
+    /// A three-dimensional image, or an array of images.
+    pub has_slices: bool,
     /// Of an image or an array. Zero if unknown.
     pub pixel_bytes: u64,
-    /// `cl_mem_flags`.
+    /// `cl_mem_flags` or `cl_svm_mem_flags`.
     pub flags: u64,
     /// The buffer that holds a sub-buffer's or an image's bytes, and where in it they start.
     pub parent: Option<(u64, u64)>,
@@ -124,11 +128,18 @@ impl Allocation {
             bytes,
             pitch: 0,
             size: [1; 3],
+            has_slices: false,
             pixel_bytes: 0,
             flags: 0,
             parent: None,
             channels: None,
         }
+    }
+
+    /// Whether the host must map it to touch it, and unmap it before the device does.
+    pub fn needs_mapping(&self) -> bool {
+        matches!(self.memory, Memory::Object(_))
+            || (self.kind == MemoryKind::Shared && self.flags & SVM_FINE_GRAIN == 0)
     }
 }
 
@@ -219,6 +230,8 @@ pub struct Mapping {
     pub pointer: u64,
     pub reads: bool,
     pub writes: bool,
+    /// `CL_MAP_WRITE_INVALIDATE_REGION` together with a flag that it excludes.
+    pub has_clashing_flags: bool,
     /// What `clEnqueueMapImage` wrote, or `None` where it was given no place to write it.
     pub pitches: [Option<u64>; 2],
 }

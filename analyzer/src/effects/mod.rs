@@ -44,7 +44,7 @@ pub struct Meaning {
     pub effect: Effect,
     pub succeeded: bool,
     pub queue: Option<Queue>,
-    /// A copy, fill or map in its synchronous form.
+    /// A copy, fill, map or free in its synchronous form.
     pub is_blocking: bool,
     /// The events that an OpenCL command waits for.
     pub waits_for: Box<[u64]>,

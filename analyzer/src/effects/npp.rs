@@ -9,6 +9,19 @@ use gputrace_apis::{Space, Value};
 
 const SIZE_QUERIES: [&str; 4] =
     ["GetBufferHostSize", "GetDeviceBufferSize", "GetBufferSize", "GetScratchBufferSize"];
+/// One query serves all the functions whose names start like this.
+const SCRATCH_FAMILIES: [&str; 10] = [
+    "nppiDistanceTransformPBA",
+    "nppiFilterBoxBorderAdvanced",
+    "nppiFilterCannyBorder",
+    "nppiFilterHarrisCornersBorder",
+    "nppiFilterHoughLine",
+    "nppiFloodFill",
+    "nppiHistogramOfGradientsBorder",
+    "nppiLabelMarkersUF",
+    "nppiMorph",
+    "nppiSegmentWatershed",
+];
 
 /// A signal's length and one, or a region's width and height.
 pub type NppSize = [i64; 2];
@@ -57,7 +70,7 @@ pub fn reader(name: &str) -> Option<Reader> {
             Some(Effect::NppScratch {
                 operation: operation(call.name()),
                 size: size(call)?.1,
-                bytes: call.number("hpBufferSize|nBufferSize")?,
+                bytes: call.number("hpBufferSize|nBufferSize|hpDeviceMemoryBufferSize")?,
             })
         },
         _ if name.starts_with("nppi") || name.starts_with("npps") => work,
@@ -80,6 +93,9 @@ fn work(call: &Args) -> Option<Effect> {
 
 /// `nppiMean_StdDev_8u_C1R_Ctx` is sized by `nppiMeanStdDevGetBufferHostSize_8u_C1R`.
 fn operation(name: &str) -> Box<str> {
+    if let Some(family) = SCRATCH_FAMILIES.iter().find(|family| name.starts_with(**family)) {
+        return (*family).into();
+    }
     let name = name.strip_suffix("_Ctx").unwrap_or(name);
     let halves = SIZE_QUERIES.iter().find_map(|query| name.split_once(query));
     let (head, tail) = halves.unwrap_or((name, ""));

@@ -7,7 +7,9 @@ use super::npp::{NppSize, pair};
 use gputrace_apis::{Space, Value};
 
 /// In these formats only the first plane has the region's size.
-const SUBSAMPLED: [&str; 6] = ["420", "422", "411", "410", "NV12", "NV21"];
+const SUBSAMPLED: [&str; 8] = ["420", "422", "411", "410", "NV12", "NV21", "P010", "P016"];
+/// These pack their pixels, whatever number of channels the function's name gives.
+const PACKED: [&str; 4] = ["UYVY", "UYVP", "V210", "P208"];
 const RESULTS: [&str; 11] =
     ["Sum", "Mean", "StdDev", "Min", "Max", "Norm", "NormDiff", "NormRel", "Dp", "Error", "Hist"];
 
@@ -17,7 +19,7 @@ pub struct Operand {
     pub param: usize,
     pub address: u64,
     pub alignment: u64,
-    /// A source or a destination. Other pointers may be optional.
+    /// A source, a destination or a filter's kernel. Other pointers may be optional.
     pub is_required: bool,
     pub is_written: bool,
     pub is_scratch: bool,
@@ -92,7 +94,7 @@ fn operand(call: &Args, size: Option<NppSize>, pointer: Pointer) -> Operand {
             8 | 16 if is_data || is_signal => element,
             _ => 1,
         },
-        is_required: is_data || rows.is_some() || (is_signal && !is_scratch),
+        is_required: is_data || role == "Kernel" || rows.is_some() || (is_signal && !is_scratch),
         is_written: role.contains("Dst") && !role.contains("List"),
         is_scratch,
         is_result: RESULTS.contains(&role) && call.get("pDeviceBuffer").is_some(),
@@ -103,7 +105,8 @@ fn operand(call: &Args, size: Option<NppSize>, pointer: Pointer) -> Operand {
 
 fn rows(call: &Args, size: Option<NppSize>, pointer: Pointer) -> Option<Rows> {
     let (Pointer { role, plane, .. }, name) = (pointer, call.name());
-    if plane > 0 && SUBSAMPLED.iter().any(|format| name.contains(format)) {
+    let has_any = |formats: &[&str]| formats.iter().any(|format| name.contains(format));
+    if has_any(&PACKED) || (plane > 0 && has_any(&SUBSAMPLED)) {
         return None;
     }
     let mut args = call.decoded.args.iter();
@@ -126,6 +129,9 @@ fn rows(call: &Args, size: Option<NppSize>, pointer: Pointer) -> Option<Rows> {
 }
 
 fn dimensions(call: &Args, size: Option<NppSize>, role: &str) -> Option<NppSize> {
+    if role == "Dst" && call.name().starts_with("nppiTranspose") {
+        return pair(call.get("oSrcROI")?, "height", "width");
+    }
     let (own, whole) = match role {
         "Dst" => ("oDstSizeROI|oDstRectROI|oDstROI", "oDstSize"),
         "Tpl" => ("oTplRoiSize", ""),
@@ -168,7 +174,7 @@ fn extent(call: &Args, rows: Rows, element: u64) -> u64 {
         return 0;
     };
     // These may be pointed at any one channel of the first pixel, or leave the last one alone.
-    let is_partial = ["CR", "C3C1R", "C4C1R", "C1C3R", "C1C4R", "AC4"]
+    let is_partial = ["CR", "C2C1R", "C3C1R", "C4C1R", "C1C2R", "C1C3R", "C1C4R", "AC4"]
         .iter()
         .any(|mark| call.name().contains(mark));
     let last_pixel = if is_partial { element } else { rows.pixel_bytes };

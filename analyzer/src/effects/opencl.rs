@@ -136,6 +136,8 @@ pub fn place(call: &Args, meaning: &mut Meaning) {
     if let Effect::Allocate(allocation) = &meaning.effect {
         // `clSVMAlloc` has no status.
         meaning.succeeded &= allocation.memory.id() != 0;
+    } else if name == "clMemBlockingFreeINTEL" {
+        meaning.is_blocking = true;
     } else if name.starts_with("clEnqueue") || name == "clFinish" {
         let queue = call.number("command_queue").or_else(|| call.words("queues").first().copied());
         meaning.queue = queue.map(Queue::OpenCl);

@@ -3,12 +3,13 @@
 use super::args::{Args, Named, Reader};
 use super::cuda_copies::copy;
 use super::cuda_memory::{allocate, free};
+use super::memory::SVM_FINE_GRAIN;
 use super::{Allocation, Effect, Mapping, Memory, MemoryKind as Kind, Region, Side, volume};
 use gputrace_apis::Value;
 
 const MAP_READ: u64 = 1;
-/// `CL_MAP_WRITE` and `CL_MAP_WRITE_INVALIDATE_REGION`.
-const MAP_WRITES: u64 = 2 | 4;
+const MAP_WRITE: u64 = 2;
+const MAP_INVALIDATE: u64 = 4;
 
 pub fn reader(name: &str) -> Option<Reader> {
     Some(match name {
@@ -34,11 +35,11 @@ pub fn reader(name: &str) -> Option<Reader> {
         | "clDeviceMemAllocINTEL"
         | "clSharedMemAllocINTEL"
         | "clHostMemAllocINTEL" => |call| {
-            allocate(Allocation::new(
-                Memory::Pointer(call.result()),
-                Kind::Shared,
-                call.word("size"),
-            ))
+            allocate(Allocation {
+                // Intel's allocators have no flags, and their memory needs no maps.
+                flags: call.number("flags").unwrap_or(SVM_FINE_GRAIN),
+                ..Allocation::new(Memory::Pointer(call.result()), Kind::Shared, call.word("size"))
+            })
         },
         "clSVMFree" | "clMemFreeINTEL" | "clMemBlockingFreeINTEL" => {
             |call| free(Memory::Pointer(call.word("svm_pointer|ptr")), Kind::Shared)
@@ -109,10 +110,11 @@ fn object(call: &Args, kind: Kind, bytes: u64) -> Allocation {
 fn image(call: &Args) -> Option<Effect> {
     const AXES: [&str; 3] = ["image_width", "image_height", "image_depth"];
     let shape = call.get("image_desc");
+    let kind = shape.and_then(|shape| shape.field("image_type")?.as_str());
     let size = shape.map_or(AXES.map(|axis| call.word(axis)), |shape| {
         let ([width, height, depth], layers) =
             (AXES.map(|axis| shape.word(axis)), shape.word("image_array_size"));
-        match shape.field("image_type").and_then(Value::as_str) {
+        match kind {
             Some("CL_MEM_OBJECT_IMAGE3D") => [width, height, depth],
             Some("CL_MEM_OBJECT_IMAGE2D_ARRAY") => [width, height, layers],
             Some("CL_MEM_OBJECT_IMAGE2D") => [width, height, 1],
@@ -126,6 +128,8 @@ fn image(call: &Args) -> Option<Effect> {
     let bytes = if buffer == 0 { volume(size).saturating_mul(pixel_bytes) } else { 0 };
     allocate(Allocation {
         size,
+        has_slices: size[2] > 1
+            || kind.is_some_and(|kind| kind.ends_with("3D") || kind.ends_with("ARRAY")),
         pixel_bytes,
         parent: (buffer != 0).then_some((buffer, 0)),
         ..object(call, Kind::Image, bytes)
@@ -213,7 +217,8 @@ fn map(call: &Args, region: Region, pointer: u64) -> Option<Effect> {
         region,
         pointer,
         reads: flags & MAP_READ != 0,
-        writes: flags & MAP_WRITES != 0,
+        writes: flags & (MAP_WRITE | MAP_INVALIDATE) != 0,
+        has_clashing_flags: flags & MAP_INVALIDATE != 0 && flags & (MAP_READ | MAP_WRITE) != 0,
         pitches: ["image_row_pitch", "image_slice_pitch"].map(|pitch| call.output(pitch)),
     })))
 }

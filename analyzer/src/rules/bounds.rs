@@ -65,7 +65,7 @@ impl Checker for Bounds {
         for (used, held) in state.live_uses() {
             match used.region.pixels {
                 Some(pixels) if held.allocation.kind == MemoryKind::Image => {
-                    image(call, pixels, held, found)
+                    image(call, used.role, pixels, held, found)
                 }
                 _ => range(call, used, held, found),
             }
@@ -95,18 +95,21 @@ fn range(call: &Call, used: &Use, held: &Held, found: &mut Found) {
     {
         found.report(&OUT_OF_BOUNDS, call.mark, || {
             let from = if offset > 0 { format!(" from offset {offset}") } else { String::new() };
-            let what = used.title(call);
-            note(format!(
-                "{what} spans {extent} bytes{from}, {excess} past the end of {}{}",
-                held.title(),
-                call.outcome_text()
-            ))
-            .with(held.created, "allocated here")
+            // A negative number arrives as a huge one, and a sum with it saturates at -1.
+            let problem = match [offset, extent].map(u64::cast_signed) {
+                [-1, _] => "has a negative offset into".into(),
+                [offset @ ..0, _] => format!("has the negative offset {offset} into"),
+                [_, -1] => "has a negative size in".into(),
+                [_, size @ ..0] => format!("has the negative size {size} in"),
+                _ => format!("spans {extent} bytes{from}, {excess} past the end of"),
+            };
+            note(format!("{} {problem} {}{}", used.title(call), held.title(), call.outcome_text()))
+                .with(held.created, "allocated here")
         });
     }
 }
 
-fn image(call: &Call, [origin, region]: [[u64; 3]; 2], held: &Held, found: &mut Found) {
+fn image(call: &Call, role: Role, [origin, region]: [[u64; 3]; 2], held: &Held, found: &mut Found) {
     let Allocation { size, pixel_bytes, .. } = held.allocation;
     let ends = [0, 1, 2].map(|axis| origin[axis].saturating_add(region[axis]));
     // An origin beyond the axes names a level of a mipmap, and the call then succeeds.
@@ -114,9 +117,16 @@ fn image(call: &Call, [origin, region]: [[u64; 3]; 2], held: &Held, found: &mut 
         call.meaning.succeeded && (0..3).any(|axis| size[axis] == 1 && origin[axis] > 0);
     if (region.contains(&0) || (0..3).any(|axis| ends[axis] > size[axis])) && !is_mipmap {
         found.report(&IMAGE_REGION, call.mark, || {
-            let is_bytes = ends[0] > size[0] && pixel_bytes > 1 && region[0] % pixel_bytes == 0 && ends[0] / pixel_bytes <= size[0];
+            let is_bytes = pixel_bytes > 1 && ends[0] == size[0].saturating_mul(pixel_bytes);
             let guess = if is_bytes { "; the width looks like a count of bytes" } else { "" };
-            note(format!("origin {origin:?} and region {region:?} do not fit the image of {size:?} pixels{guess}")).with(held.created, "created here")
+            let which = match (call.effect(), role) {
+                (Effect::Copy(_), Role::Source) => "source image",
+                (Effect::Copy(_), _) => "destination image",
+                _ => "image",
+            };
+            let [origin, region] = [origin, region].map(|axes| axes.map(u64::cast_signed));
+            let problem = format!("origin {origin:?} and region {region:?} do not fit the {which} of {size:?} pixels{guess}");
+            note(problem).with(held.created, "created here")
         });
     }
 }

@@ -39,6 +39,7 @@ pub struct Group {
     pub first: Mark,
     last: Mark,
     pub note: Note,
+    /// Zero once it is retracted.
     pub count: u64,
     pub cost_ns: Option<u64>,
 }
@@ -77,8 +78,9 @@ impl Found {
         {
             self.explained = Some(at);
         }
-        let index = *self.index.entry((rule, severity, at.origin)).or_insert_with(|| {
-            self.groups.push(Group {
+        let index = *self.index.entry((rule, severity, at.origin)).or_insert(self.groups.len());
+        if self.groups.get(index).is_none_or(|group| group.count == 0) {
+            let group = Group {
                 rule,
                 severity,
                 first: at,
@@ -86,17 +88,29 @@ impl Found {
                 note: describe(),
                 count: 1,
                 cost_ns: None,
-            });
-            self.groups.len() - 1
-        });
+            };
+            match self.groups.get_mut(index) {
+                Some(retracted) => *retracted = group,
+                None => self.groups.push(group),
+            }
+        }
         let group = &mut self.groups[index];
         group.count += u64::from(std::mem::replace(&mut group.last, at) != at);
         group
     }
 
+    /// Takes back an origin's latest reports, which later calls have shown to be harmless.
+    pub fn retract(&mut self, rule: &'static Rule, at: Mark, times: u64) {
+        if let Some(index) = self.index.get(&(std::ptr::from_ref(rule), rule.severity, at.origin)) {
+            let count = &mut self.groups[*index].count;
+            *count = count.saturating_sub(times);
+        }
+    }
+
     pub fn has_error_at(&self, mark: Mark) -> bool {
         self.groups
             .iter()
+            .filter(|group| group.count > 0)
             .any(|group| group.first.origin == mark.origin && group.severity > Severity::Advice)
     }
 }

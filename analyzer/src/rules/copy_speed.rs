@@ -39,7 +39,7 @@ pub static TINY_COPIES: Rule = Rule {
     needs: History,
     summary: "Many tiny copies are made in a row",
     explanation: "At least 32 copies of up to 4 KiB, with no other work between them. Each takes microseconds whatever its size. \
-        The cost is the time in the calls.",
+        The finding is at the place that makes most of them. The cost is the time in the calls.",
     fix: "Gather the data and copy it at once, or use a two-dimensional copy.",
     wrong: "for (int i = 0; i < n; i++) cudaMemcpy(data + i, host + i, 4, cudaMemcpyHostToDevice);",
     right: "cudaMemcpy(data, host, 4 * n, cudaMemcpyHostToDevice);",
@@ -47,7 +47,9 @@ pub static TINY_COPIES: Rule = Rule {
 
 #[derive(Default)]
 pub struct CopySpeed {
-    run: Tally,
+    /// Each origin's share of the run of tiny copies, and the origins that have one.
+    shares: PerOrigin<Tally>,
+    sharers: Vec<Mark>,
     run_bytes: u64,
     /// What `State::work` is if nothing else has been queued since the run's last copy.
     next_work: u64,
@@ -95,7 +97,11 @@ impl Checker for CopySpeed {
             if state.work != self.next_work {
                 self.end_run(found);
             }
-            self.run.add(call.mark, call.duration_ns);
+            let share = self.shares.at(call.mark);
+            if share.count == 0 {
+                self.sharers.push(call.mark);
+            }
+            share.add(call.mark, call.duration_ns);
             self.run_bytes += copy.bytes;
             self.next_work = state.work + 1;
         }
@@ -108,10 +114,11 @@ impl Checker for CopySpeed {
 
 fn has_pageable_end(copy: &Transfer, state: &State) -> bool {
     let [from, to] = [0, 1].map(|end| {
-        state.uses[end]
-            .slot
-            .and_then(|slot| state.heap.get(slot))
-            .is_some_and(|held| held.freed.is_none())
+        let used = &state.uses[end];
+        match used.slot.and_then(|slot| state.heap.get(slot)) {
+            Some(held) => held.freed.is_none(),
+            None => state.heap.may_have_outlived_reset(used.region.memory.id()),
+        }
     });
     match copy.direction() {
         WorkKind::HostToDevice => !from,
@@ -123,7 +130,15 @@ fn has_pageable_end(copy: &Transfer, state: &State) -> bool {
 
 impl CopySpeed {
     fn end_run(&mut self, found: &mut Found) {
-        let (run, bytes) = (std::mem::take(&mut self.run), std::mem::take(&mut self.run_bytes));
+        let (mut run, mut most, bytes) = (Tally::default(), 0, std::mem::take(&mut self.run_bytes));
+        for mark in self.sharers.drain(..) {
+            let share = std::mem::take(self.shares.at(mark));
+            if share.count > most {
+                (run.first, most) = (share.first, share.count);
+            }
+            run.count += share.count;
+            run.cost_ns = run.cost_ns.saturating_add(share.cost_ns);
+        }
         if run.count >= LONG_RUN {
             let group = found.report(&TINY_COPIES, run.first, || {
                 note(format!("{} copies in a row move {bytes} bytes in all", run.count))

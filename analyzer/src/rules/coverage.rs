@@ -28,6 +28,7 @@ impl Coverage {
             use Obstacle::*;
             matches!(fact, Fact::Untraced(part) if matches!(part.obstacle, PatchingForbidden | Unreadable | LoaderUnwatched))
         };
+        let calls_unknown = |fact: &Fact| matches!(fact, Fact::Untraced(part) if part.obstacle == Obstacle::UnknownCalled);
         let lacks_api = uses_cuda
             && !filter.apis.is_empty()
             && ![Api::Cudart, Api::Cuda, Api::Npp].iter().all(|api| filter.apis.contains(api));
@@ -46,6 +47,10 @@ impl Coverage {
                 (
                     process.is_some_and(|process| process.facts.iter().any(hides_calls)),
                     "a library could not be traced",
+                ),
+                (
+                    process.is_some_and(|process| process.facts.iter().any(calls_unknown)),
+                    "the program called functions that gputrace does not know",
                 ),
             ]),
             ending: first(&[

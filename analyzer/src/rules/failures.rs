@@ -71,10 +71,16 @@ impl Checker for Failures {
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
-        if !self.unanswered.is_empty() && carries_on(call) {
+        if !self.unanswered.is_empty()
+            && carries_on(call)
+            && let retried = state.retried_launch(call)
+            && (retried.is_none() || call.meaning.succeeded)
+        {
             for mark in self.unanswered.drain(..) {
                 let failed = self.failed.at(mark);
-                if failed.is_request && mark.origin == call.mark.origin && call.meaning.succeeded {
+                let tried = if failed.is_request { Some(call.mark) } else { retried };
+                if tried.is_some_and(|tried| tried.origin == mark.origin) && call.meaning.succeeded
+                {
                     // It made room, or asked for less, and tried again.
                     failed.tally = failed.carried_on.map(|(tally, _)| tally).unwrap_or_default();
                 } else {

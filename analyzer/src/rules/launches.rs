@@ -1,8 +1,10 @@
-//! Why a launch was refused.
+//! Why a launch was refused, or should have been.
 
 use super::prelude::*;
 
 const AXES: [char; 3] = ['x', 'y', 'z'];
+/// Every device of OpenCL's full profile has this much local memory.
+const LEAST_LOCAL_BYTES: u64 = 32 << 10;
 
 pub static LAUNCH_LIMIT: Rule = Rule {
     name: "launch-limit",
@@ -10,7 +12,8 @@ pub static LAUNCH_LIMIT: Rule = Rule {
     needs: OneCall,
     summary: "A block, grid or shared memory size is past the device's or the kernel's limit",
     explanation: "The kernel does not run. `<<<>>>` returns nothing, so the program goes on unless it asks `cudaGetLastError`. \
-        A kernel that uses many registers allows fewer threads than the device does.",
+        A kernel that uses many registers allows fewer threads than the device does. A launch that is at once repeated with \
+        a smaller block or less shared memory, until one is accepted, is not reported.",
     fix: "Launch within the limit. For more than 48 KiB of dynamic shared memory, first raise \
         `cudaFuncAttributeMaxDynamicSharedMemorySize`.",
     wrong: "scale<<<1, 2048>>>(data);",
@@ -41,27 +44,54 @@ pub static ARGUMENT_NOT_SET: Rule = Rule {
 };
 
 #[derive(Default)]
-pub struct Launches;
+pub struct Launches {
+    /// What was reported of the failed launches that each retry the one before.
+    attempts: Vec<(&'static Rule, Mark)>,
+}
 
 impl Checker for Launches {
-    /// Drivers check all of this, so a launch that succeeded is in order.
     fn wants(call: &Shape) -> bool {
-        matches!(call.effect(), Effect::Launch(_))
-            && !call.meaning.succeeded
-            && !call.reports_fault()
+        matches!(call.effect(), Effect::Launch(_)) && !call.reports_fault()
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
-        let Effect::Launch(launch) = call.effect() else {
-            return;
-        };
+        if !self.attempts.is_empty() {
+            if state.retried_launch(call).is_none() {
+                self.attempts.clear();
+            } else if call.meaning.succeeded {
+                self.attempts.drain(..).for_each(|(rule, mark)| found.retract(rule, mark, 1));
+            }
+        }
+        match call.effect() {
+            Effect::Launch(launch) if !call.meaning.succeeded => {
+                self.explain(call, launch, state, found)
+            }
+            _ if state.shared_bytes > LEAST_LOCAL_BYTES && call.api() == Api::OpenCl => {
+                accepted_local_memory(call, state, found)
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Drivers check the other limits, but some notice this one only when the kernel runs.
+fn accepted_local_memory(call: &Call, state: &State, found: &mut Found) {
+    let asked = state.shared_bytes;
+    if let Some(limit) = Limit::SHARED_BYTES.of(state.device(call)).filter(|limit| asked > *limit) {
+        found.report(&LAUNCH_LIMIT, call.mark, || {
+            note(format!(
+                "the `local` arguments of {} take {asked} bytes, but the device allows at most {limit}{}",
+                call.kernel_title(),
+                call.outcome_text()
+            ))
+        });
+    }
+}
+
+impl Launches {
+    fn explain(&mut self, call: &Call, launch: &Launch, state: &State, found: &mut Found) {
         let kernel = state.objects.get(ObjectKind::ClKernel, launch.function, call);
         let arguments = kernel.map_or(&[][..], |kernel| &kernel.arguments);
-        let local_bytes = arguments
-            .iter()
-            .flatten()
-            .map(|set| if let Argument::LocalBytes(bytes) = set.value { bytes } else { 0 });
-        let shared_bytes = local_bytes.fold(launch.shared_bytes, u64::saturating_add);
         let is_uneven =
             |block: &[u64; 3]| (0..3).any(|axis| !launch.grid[axis].is_multiple_of(block[axis]));
         let (rule, problem) = if call.failed_with(&["invalidkernelargs"]) {
@@ -72,7 +102,7 @@ impl Checker for Launches {
                 .filter(|param| !param.name.is_empty())
                 .map(|param| format!(" (`{}`)", param.name));
             (&ARGUMENT_NOT_SET, format!("argument {index}{} is not set", name.unwrap_or_default()))
-        } else if let Some(problem) = excess(call, launch, shared_bytes, state) {
+        } else if let Some(problem) = excess(call, launch, state) {
             (&LAUNCH_LIMIT, problem)
         } else if let Some(block) = launch
             .block
@@ -91,10 +121,11 @@ impl Checker for Launches {
         found.report(rule, call.mark, || {
             note(format!("{} did not run: {problem}", call.kernel_title()))
         });
+        self.attempts.push((rule, call.mark));
     }
 }
 
-fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Option<String> {
+fn excess(call: &Call, launch: &Launch, state: &State) -> Option<String> {
     let device = state.device(call);
     let of_kernel = |limit: Limit| limit.read(&call.kernel?.attributes).filter(|value| *value > 0);
     let over = |what: &str, asked: u64, limit: Option<u64>, whose: &str| {
@@ -116,7 +147,8 @@ fn excess(call: &Call, launch: &Launch, shared_bytes: u64, state: &State) -> Opt
     let block = launch.block.unwrap_or([1; 3]);
     let threads = format!("the number of {members} in a {group}");
     let bytes = format!("its {memory} memory in bytes");
-    let shared_bytes = shared_bytes
+    let shared_bytes = state
+        .shared_bytes
         .saturating_add(of_kernel(Limit::STATIC_SHARED_BYTES).filter(|_| !is_opencl).unwrap_or(0));
     let by_default = Limit::SHARED_BYTES.of(device);
     over(&threads, volume(block), Limit::THREADS.of(device), "the device allows")

@@ -13,7 +13,7 @@ pub static LEAK: Rule = Rule {
     summary: "Memory or objects were created and never freed",
     explanation: "It is a warning when the program's own code keeps adding to them between launches, up to the last quarter of its work. \
         The same in a library, which may be filling a pool, is advice. So are memory, events and textures that the program's own \
-        code merely leaves for the exit to free.",
+        code merely leaves for the exit to free, such as a ring whose oldest entry makes room for each new one.",
     fix: "Free each one when it is no longer needed. In OpenCL, every event that a command returns must be released.",
     wrong: "for (;;) clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &size, NULL, 0, NULL, &event);",
     right: "clWaitForEvents(1, &event);\nclReleaseEvent(event);",
@@ -28,6 +28,7 @@ struct Left {
     bytes: u64,
     /// Programs commonly keep one of these for as long as they run.
     is_fixture: bool,
+    last_freed: Option<Life>,
 }
 
 impl Checker for Leaks {
@@ -43,25 +44,45 @@ impl Checker for Leaks {
             return;
         }
         let mut by_origin = BTreeMap::<(u32, &str), Left>::new();
-        let mut add = |title, created: Mark, work, bytes: u64, is_fixture| {
+        let mut add = |title,
+                       created: Mark,
+                       work,
+                       bytes: u64,
+                       is_fixture,
+                       freed: &PerOrigin<Option<Life>>| {
             let left = by_origin.entry((created.origin, title)).or_default();
             left.marks.push((work, created));
             left.bytes = left.bytes.saturating_add(bytes);
             left.is_fixture = is_fixture;
+            left.last_freed = freed.get(created).copied().flatten();
         };
         for held in state
             .heap
             .live()
             .filter(|held| held.allocation.kind != MemoryKind::Imported && !held.is_mishandled)
         {
-            add(held.allocation.kind.noun(), held.created, held.work, held.allocation.bytes, false);
+            add(
+                held.allocation.kind.noun(),
+                held.created,
+                held.work,
+                held.allocation.bytes,
+                false,
+                &state.heap.last_freed,
+            );
         }
         for (Object { kind, .. }, object) in state.objects.live() {
             let is_fixture = !matches!(
                 kind,
                 ObjectKind::Event | ObjectKind::ClEvent | ObjectKind::Texture | ObjectKind::Surface
             );
-            add(kind.title(), object.created, object.work, 0, is_fixture);
+            add(
+                kind.title(),
+                object.created,
+                object.work,
+                0,
+                is_fixture,
+                &state.objects.last_freed,
+            );
         }
         for ((origin, title), left) in by_origin {
             report(title, left, is_own_code(&origins[origin as usize], state), state.work, found);
@@ -80,7 +101,12 @@ fn report(title: &str, mut left: Left, is_own: bool, all_work: u64, found: &mut 
     let (count, (_, first), (last_work, _)) =
         (left.marks.len(), left.marks[0], left.marks[left.marks.len() - 1]);
     let steps = left.marks.chunk_by(|a, b| a.0 == b.0).count();
-    let is_growing = steps >= GROWTH_STEPS && last_work >= all_work - all_work / 4;
+    // A ring goes on freeing to the end, and keeps nothing older than what it frees.
+    let (_, recent) = left.marks[count - 1 - count / 4];
+    let is_ring = left
+        .last_freed
+        .is_some_and(|life| life.created_ns <= first.start_ns && life.freed_ns >= recent.start_ns);
+    let is_growing = steps >= GROWTH_STEPS && last_work >= all_work - all_work / 4 && !is_ring;
     let severity = match (is_growing, is_own) {
         (true, true) => Warning,
         (true, false) => Advice,

@@ -11,11 +11,24 @@ pub static HOST_ACCESS: Rule = Rule {
     severity: Error,
     needs: History,
     summary: "A map, read or write goes against the object's host access flags",
-    explanation: "`CL_MEM_HOST_READ_ONLY`, `CL_MEM_HOST_WRITE_ONLY` and `CL_MEM_HOST_NO_ACCESS` are promises about what the host will do.",
+    explanation: "`CL_MEM_HOST_READ_ONLY`, `CL_MEM_HOST_WRITE_ONLY` and `CL_MEM_HOST_NO_ACCESS` are promises about what the host will do. \
+        A sub-buffer or an image inherits them from its buffer.",
     fix: "Drop the flag when creating the object, or go through a copy that the host may access.",
     wrong: "buffer = clCreateBuffer(context, CL_MEM_HOST_READ_ONLY, bytes, NULL, NULL);\n\
         clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, 0, bytes, 0, NULL, NULL, NULL);",
     right: "buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, bytes, NULL, NULL);",
+};
+
+pub static MAP_FLAGS: Rule = Rule {
+    name: "map-flags",
+    severity: Error,
+    needs: OneCall,
+    summary: "A map's flags exclude each other",
+    explanation: "`CL_MAP_WRITE_INVALIDATE_REGION` lets the driver skip fetching the old contents, so it must stand alone. \
+        Not every driver refuses it beside `CL_MAP_READ` or `CL_MAP_WRITE`.",
+    fix: "To keep the contents, use `CL_MAP_READ | CL_MAP_WRITE`. To overwrite them all, use the one flag.",
+    wrong: "clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE_INVALIDATE_REGION, ...);",
+    right: "clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, ...);",
 };
 
 pub static MISSING_PITCH: Rule = Rule {
@@ -54,6 +67,14 @@ impl Checker for MapArguments {
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
+        if matches!(call.effect(), Effect::Map(mapping) if mapping.has_clashing_flags) {
+            found.report(&MAP_FLAGS, call.mark, || {
+                note(format!(
+                    "CL_MAP_WRITE_INVALIDATE_REGION is combined with CL_MAP_READ or CL_MAP_WRITE{}",
+                    call.outcome_text()
+                ))
+            });
+        }
         for (used, held) in
             state.live_uses().filter(|(used, _)| matches!(used.region.memory, Memory::Object(_)))
         {
@@ -88,7 +109,7 @@ fn pitches(call: &Call, mapping: &Mapping, held: &Held, found: &mut Found) {
     };
     let missing = match mapping.pitches {
         [None, _] => "image_row_pitch",
-        [_, None] if held.allocation.size[2] > 1 => "image_slice_pitch",
+        [_, None] if held.allocation.has_slices => "image_slice_pitch",
         [Some(pitch), _] => {
             let tight = width.saturating_mul(held.allocation.pixel_bytes);
             if rows > 1 && (1..pitch).contains(&tight) {

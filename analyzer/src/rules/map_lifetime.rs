@@ -22,7 +22,8 @@ pub static BAD_UNMAP: Rule = Rule {
     severity: Error,
     needs: History,
     summary: "An object was unmapped twice, or by a pointer that its map did not return",
-    explanation: "Often the pointer was advanced while the data was read.",
+    explanation: "Often the pointer was advanced while the data was read. For coarse-grained shared virtual memory, where OpenCL \
+        names no error, it is a warning.",
     fix: "Keep the pointer that the map returned, and unmap it once.",
     wrong: "clEnqueueUnmapMemObject(queue, buffer, host + 16, 0, NULL, NULL);",
     right: "clEnqueueUnmapMemObject(queue, buffer, host, 0, NULL, NULL);",
@@ -46,7 +47,7 @@ pub static USE_WHILE_MAPPED: Rule = Rule {
     summary: "A kernel or a copy uses an object while it is mapped",
     explanation: "While an object is mapped for writing no command may use it, its sub-buffers or its parent; while it is mapped \
         for reading none may write to them. It works where the host and the device share memory, and gives stale data elsewhere. \
-        A kernel counts as writing only to a `CL_MEM_WRITE_ONLY` object.",
+        A kernel counts as writing only to a `CL_MEM_WRITE_ONLY` object. Coarse-grained shared virtual memory has the same rule.",
     fix: "Unmap the object before queuing the command.",
     wrong: "float *host = clEnqueueMapBuffer(queue, buffer, CL_TRUE, CL_MAP_WRITE, ...);\nclEnqueueNDRangeKernel(queue, kernel, ...);",
     right: "clEnqueueUnmapMemObject(queue, buffer, host, 0, NULL, NULL);\nclEnqueueNDRangeKernel(queue, kernel, ...);",
@@ -65,19 +66,21 @@ impl Checker for MapLifetime {
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
-        let live = |handle| {
+        let live = |memory| {
             state
                 .heap
-                .find(Memory::Object(handle), call)
+                .find(memory, call)
                 .map(|(_, held)| held)
-                .filter(|held| held.freed.is_none())
+                .filter(|held| held.freed.is_none() && held.allocation.needs_mapping())
         };
         match *call.effect() {
-            Effect::Unmap { memory: Memory::Object(handle), pointer } => {
-                live(handle).into_iter().for_each(|held| unmap(call, held, pointer, found))
+            Effect::Unmap { memory, pointer } => {
+                live(memory).into_iter().for_each(|held| unmap(call, held, pointer, found))
             }
             Effect::Release(object) => {
-                if let Some(held) = live(object.handle).filter(|held| held.references == 1) {
+                if let Some(held) =
+                    live(Memory::Object(object.handle)).filter(|held| held.references == 1)
+                {
                     never_unmapped(held, Some(call.mark), found);
                 }
             }
@@ -112,51 +115,68 @@ fn unmap(call: &Call, held: &Held, pointer: u64, found: &mut Found) {
     if held.lost_maps || held.maps.iter().any(|map| map.mapping.pointer == pointer) {
         return;
     }
-    found.report(&BAD_UNMAP, call.mark, || match (held.last_unmap, held.maps.last()) {
-        (Some((last, mark)), _) if last == pointer => {
-            note(format!("{pointer:#x} of {} was already unmapped", held.title()))
-                .with(mark, "unmapped here")
+    let severity = if held.allocation.kind == MemoryKind::Shared { Warning } else { Error };
+    found.report_as(&BAD_UNMAP, severity, call.mark, || {
+        match (held.last_unmap, held.maps.last()) {
+            (Some((last, mark)), _) if last == pointer => {
+                note(format!("{pointer:#x} of {} was already unmapped", held.title()))
+                    .with(mark, "unmapped here")
+            }
+            (_, Some(map)) => note(format!(
+                "{} is mapped at {:#x}, not at {pointer:#x}",
+                held.title(),
+                map.mapping.pointer
+            ))
+            .with(map.mark, "mapped here"),
+            _ => note(format!("{} is not mapped", held.title())).with(held.created, "created here"),
         }
-        (_, Some(map)) => note(format!(
-            "{} is mapped at {:#x}, not at {pointer:#x}",
-            held.title(),
-            map.mapping.pointer
-        ))
-        .with(map.mark, "mapped here"),
-        _ => note(format!("{} is not mapped", held.title())).with(held.created, "created here"),
     });
 }
 
+/// The object itself, its parent, and its mapped sub-buffers and images.
+fn family<'s>(held: &'s Held, state: &'s State) -> impl Iterator<Item = &'s Held> {
+    let relatives = held.parent.iter().chain(&held.mapped_children);
+    [held].into_iter().chain(relatives.filter_map(|slot| state.heap.get(*slot)))
+}
+
 fn touch(call: &Call, used: &Use, held: &Held, state: &State, found: &mut Found) {
-    if !matches!(used.region.memory, Memory::Object(_)) {
+    // Mapped memory may serve as the host's side of a read or a write.
+    if !held.allocation.needs_mapping() || used.region.side == Some(Side::Host) {
+        return;
+    }
+    if used.role == Role::Mapped {
+        return map_again(call, used, held, state, found);
+    }
+    for owner in family(held, state) {
+        for map in owner.maps.iter().filter(|map| map.mapping.writes || used.mode == Mode::Writes) {
+            found.report(&USE_WHILE_MAPPED, call.mark, || {
+                let purpose = if map.mapping.writes { "writing" } else { "reading" };
+                note(format!(
+                    "{} is used while {} is mapped for {purpose}",
+                    used.title(call),
+                    owner.title()
+                ))
+                .with(map.mark, "mapped here")
+            });
+        }
+    }
+}
+
+fn map_again(call: &Call, used: &Use, held: &Held, state: &State, found: &mut Found) {
+    // OpenCL does not forbid overlapping maps of shared virtual memory.
+    if used.mode != Mode::Writes || held.allocation.kind == MemoryKind::Shared {
         return;
     }
     let start = |held: &Held| held.allocation.parent.map_or(0, |(_, offset)| offset);
-    let relatives =
-        held.parent.iter().chain(&held.mapped_children).filter_map(|slot| state.heap.get(*slot));
-    for owner in [held].into_iter().chain(relatives) {
-        for map in &owner.maps {
-            let describe = |problem: String| note(problem).with(map.mark, "mapped here");
-            if used.role == Role::Mapped {
-                if map.mapping.writes
-                    && used.mode == Mode::Writes
-                    && overlap([(used.region, start(held)), (map.mapping.region, start(owner))])
-                {
-                    found.report(&OVERLAPPING_MAPS, call.mark, || {
-                        describe(format!(
-                            "this part of {} is already mapped for writing",
-                            held.title()
-                        ))
-                    });
-                }
-            } else if map.mapping.writes || used.mode == Mode::Writes {
-                found.report(&USE_WHILE_MAPPED, call.mark, || {
-                    let purpose = if map.mapping.writes { "writing" } else { "reading" };
-                    describe(format!(
-                        "{} is used while {} is mapped for {purpose}",
-                        used.title(call),
-                        owner.title()
-                    ))
+    let parent = held.parent.and_then(|slot| state.heap.get(slot));
+    let siblings = parent.into_iter().flat_map(|parent| family(parent, state));
+    let siblings = siblings.filter(|sibling| sibling.allocation.kind == MemoryKind::SubBuffer);
+    for owner in family(held, state).chain(siblings) {
+        for map in owner.maps.iter().filter(|map| map.mapping.writes) {
+            if overlap([(used.region, start(held)), (map.mapping.region, start(owner))]) {
+                found.report(&OVERLAPPING_MAPS, call.mark, || {
+                    note(format!("this part of {} is already mapped for writing", held.title()))
+                        .with(map.mark, "mapped here")
                 });
             }
         }

@@ -79,7 +79,9 @@ impl TraceSet {
             .collect();
         let (mut checked, mut findings) = (Checked::default(), Vec::new());
         let mut reasons = HashMap::new();
+        checked.calls_by_member = vec![0; self.members.len()];
         for replayed in replays {
+            checked.calls_by_member[replayed.member] += replayed.calls;
             checked.calls += replayed.calls;
             checked.processes += u64::from(replayed.calls > 0);
             checked.is_cut_short |= replayed.is_cut_short;

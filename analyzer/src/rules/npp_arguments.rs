@@ -7,8 +7,9 @@ pub static NPP_NULL_POINTER: Rule = Rule {
     name: "npp-null-pointer",
     severity: Error,
     needs: OneCall,
-    summary: "An NPP function was given a null source or destination",
-    explanation: "Many NPP functions do not check, and return success. An allocation that failed unnoticed is the usual cause.",
+    summary: "An NPP function was given a null pointer that it needs",
+    explanation: "Many NPP functions do not check, and return success. An allocation that failed unnoticed is the usual cause. \
+        Sources, destinations, filter kernels and scratch buffers are examined.",
     fix: "Allocate the signal or image first, and check the result.",
     wrong: "nppsOrC_8u_I_Ctx(1, NULL, length, context);",
     right: "nppsOrC_8u_I_Ctx(1, signal, length, context);",
@@ -18,9 +19,9 @@ pub static NPP_MISALIGNED: Rule = Rule {
     name: "npp-misaligned",
     severity: Error,
     needs: OneCall,
-    summary: "An NPP pointer is not aligned for its element type",
+    summary: "An NPP pointer or step is not aligned for its element type",
     explanation: "The function may return success and then fault on the device, or work on the aligned address below.",
-    fix: "Add offsets to the typed pointer, not to a byte pointer.",
+    fix: "Add offsets to the typed pointer, not to a byte pointer, and make steps a multiple of the element's size.",
     wrong: "nppsOrC_16u_I_Ctx(1, (Npp16u *)(bytes + 1), length, context);",
     right: "nppsOrC_16u_I_Ctx(1, (Npp16u *)bytes + 1, length, context);",
 };
@@ -80,14 +81,19 @@ fn problems(call: &Call, found: &mut Found) {
         if let Some(rows) = operand.rows.filter(|rows| rows.is_overlapping()) {
             report(&NPP_STEP, Error, &|| {
                 let Rows { step, pixels, pixel_bytes, .. } = rows;
-                let guess = if step > 0 && step as u64 >= pixels {
-                    ", so it seems to count pixels"
-                } else {
-                    ""
-                };
+                let guess =
+                    if step as u64 == pixels { ", so it seems to count pixels" } else { "" };
                 format!(
                     "the step of `{name}` is {step}, but a row of {pixels} pixels takes {} bytes{guess}",
                     pixels.saturating_mul(pixel_bytes)
+                )
+            });
+        } else if let Some(Rows { step, count: 2.., .. }) = operand.rows
+            && !step.unsigned_abs().is_multiple_of(alignment)
+        {
+            report(&NPP_MISALIGNED, Error, &|| {
+                format!(
+                    "the step of `{name}` is {step}, which is not a multiple of {alignment} bytes"
                 )
             });
         }

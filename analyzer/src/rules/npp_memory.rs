@@ -1,6 +1,6 @@
 //! NPP pointers, compared with the allocations that they should lie in.
 
-use super::npp_arguments::with_status;
+use super::npp_arguments::{NPP_NULL_POINTER, with_status};
 use super::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -13,7 +13,8 @@ pub static NPP_HOST_POINTER: Rule = Rule {
     needs: History,
     summary: "An NPP function was given host memory",
     explanation: "The pointer lies in nothing that CUDA allocated, registered or imported. The call returns success, and its \
-        kernel faults later. Results such as a sum go to device memory too. Devices that can reach pageable memory are not reported.",
+        kernel faults later. Results such as a sum go to device memory too. Devices that can reach pageable memory are not reported, \
+        nor is a call whose work is seen to finish without a fault, as it does on a decoded video frame or a `__managed__` variable.",
     fix: "Pass device, managed or pinned memory, and copy to and from it.",
     wrong: "Npp8u signal[256];\nnppsOrC_8u_I_Ctx(1, signal, 256, context);",
     right: "Npp8u *signal = nppsMalloc_8u(256);\nnppsOrC_8u_I_Ctx(1, signal, 256, context);",
@@ -36,8 +37,10 @@ pub static NPP_SCRATCH: Rule = Rule {
     severity: Error,
     needs: History,
     summary: "An NPP scratch buffer is smaller than NPP asked for",
-    explanation: "The function is not told the buffer's size, so it writes past its end. The size to compare with is the answer \
-        of the matching `GetBufferSize` function for the same length or region.",
+    explanation: "The function is not told the buffer's size, so it writes past its end. The size to compare with is the least answer \
+        of the matching `GetBufferSize` function for the same length or region. Functions whose query takes something else are not \
+        checked: `CrossCorr…_NormLevel`, `FilterUnsharp`, `CompressMarkerLabels`, `ResizeSqrPixel`, and the signed and absolute \
+        distance transforms.",
     fix: "Allocate the number of bytes that the query returned, and ask again when the size changes.",
     wrong: "nppsSumGetBufferSize_32f_Ctx(length, &bytes, context);\nscratch = nppsMalloc_8u(16);",
     right: "scratch = nppsMalloc_8u(bytes);",
@@ -46,6 +49,30 @@ pub static NPP_SCRATCH: Rule = Rule {
 #[derive(Default)]
 pub struct NppMemory {
     asked: FxHashMap<Box<str>, Vec<(NppSize, u64, Mark)>>,
+    strays: PerOrigin<Stray>,
+}
+
+/// What became of one place's pointers that lie in no allocation.
+#[derive(Clone, Copy, Default)]
+enum Stray {
+    #[default]
+    None,
+    /// Reported, and the first one's work is yet to be seen finishing.
+    Queued(Stamp, Mark),
+    /// The device reached them, so something that the trace does not show allocated them.
+    Reached,
+}
+
+impl Stray {
+    fn settle(&mut self, state: &State, found: &mut Found) {
+        if let Stray::Queued(stamp, mark) = *self
+            && state.order.is_done(stamp)
+            && !state.has_faulted
+        {
+            found.retract(&NPP_HOST_POINTER, mark, u64::MAX);
+            *self = Stray::Reached;
+        }
+    }
 }
 
 impl Checker for NppMemory {
@@ -57,6 +84,10 @@ impl Checker for NppMemory {
         match call.effect() {
             Effect::NppScratch { operation, size, bytes } => {
                 let answers = self.asked.entry(operation.clone()).or_default();
+                // The query may have other parameters, such as a mask, so only the least is certain.
+                if answers.iter().any(|(old, least, _)| old == size && least < bytes) {
+                    return;
+                }
                 answers.retain(|(old, ..)| old != size);
                 answers.insert(0, (*size, *bytes, call.mark));
                 answers.truncate(REMEMBERED_QUERIES);
@@ -69,22 +100,65 @@ impl Checker for NppMemory {
                             self.scratch(call, npp, used, held, found)
                         }
                         Some(held) => pitch(call, operand, used, held, found),
-                        None => unknown(call, operand, used, state, found),
+                        None if operand.is_scratch && operand.address == 0 => {
+                            self.null_scratch(call, npp, used, found)
+                        }
+                        None if is_stray(operand, state) => self.stray(call, used, state, found),
+                        None => {}
                     }
                 }
             }
             _ => {}
         }
     }
+
+    fn finish(&mut self, state: &State, _: &[Origin], found: &mut Found) {
+        self.strays.iter().copied().for_each(|mut stray| stray.settle(state, found));
+    }
 }
 
 impl NppMemory {
+    fn answer(&self, npp: &NppCall) -> Option<(u64, Mark)> {
+        let (answers, (_, wanted)) = (self.asked.get(&npp.operation)?, npp.size?);
+        answers.iter().find(|(size, ..)| *size == wanted).map(|(_, bytes, asked)| (*bytes, *asked))
+    }
+
+    /// A filter may need no scratch memory, but a statistic always does.
+    fn null_scratch(&self, call: &Call, npp: &NppCall, used: &Use, found: &mut Found) {
+        let is_statistic =
+            call.name().starts_with("npps") || npp.operands.iter().any(|operand| operand.is_result);
+        let answer = self.answer(npp);
+        if answer.map_or(is_statistic, |(bytes, _)| bytes > 0) {
+            found.report(&NPP_NULL_POINTER, call.mark, || {
+                with_status(call, format!("{} is null", used.title(call)))
+                    .with(answer.map(|(_, asked)| asked), "its size was asked here")
+            });
+        }
+    }
+
+    fn stray(&mut self, call: &Call, used: &Use, state: &State, found: &mut Found) {
+        let stray = self.strays.at(call.mark);
+        stray.settle(state, found);
+        match (*stray, state.lane) {
+            (Stray::Reached, _) => return,
+            (Stray::None, Some(lane)) if call.meaning.succeeded => {
+                *stray = Stray::Queued(state.order.next(lane), call.mark)
+            }
+            _ => {}
+        }
+        found.report(&NPP_HOST_POINTER, call.mark, || {
+            let (name, address) = (used.title(call), used.region.memory.id());
+            with_status(
+                call,
+                format!("{name} is {address:#x}, which is not in any CUDA allocation"),
+            )
+        });
+    }
+
     fn scratch(&self, call: &Call, npp: &NppCall, used: &Use, held: &Held, found: &mut Found) {
-        let mut answers = self.asked.get(&npp.operation).into_iter().flatten();
         let room = held.allocation.bytes.saturating_sub(used.offset);
-        if let Some((_, needed, asked)) =
-            answers.find(|(size, ..)| Some(*size) == npp.size.map(|(_, size)| size))
-            && (1..*needed).contains(&room)
+        if let Some((needed, asked)) = self.answer(npp)
+            && (1..needed).contains(&room)
         {
             found.report(&NPP_SCRATCH, call.mark, || {
                 with_status(
@@ -95,7 +169,7 @@ impl NppMemory {
                     ),
                 )
                 .with(held.created, "allocated here")
-                .with(*asked, "the size was asked here")
+                .with(asked, "the size was asked here")
             });
         }
     }
@@ -121,7 +195,8 @@ fn pitch(call: &Call, operand: &Operand, used: &Use, held: &Held, found: &mut Fo
     }
 }
 
-fn unknown(call: &Call, operand: &Operand, used: &Use, state: &State, found: &mut Found) {
+/// Whether a pointer that lies in no known allocation should.
+fn is_stray(operand: &Operand, state: &State) -> bool {
     /// How far memory of unknown size, such as a device variable, is taken to reach.
     const REACH: u64 = 1 << 36;
     let address = operand.address;
@@ -132,15 +207,9 @@ fn unknown(call: &Call, operand: &Operand, used: &Use, state: &State, found: &mu
     let is_reachable = devices().any(|device| Limit::PAGEABLE_ACCESS.of(Some(device)).is_some());
     // Of the other pointers, some are on the host by design and some are not read.
     let is_used = operand.is_required || operand.is_result;
-    if address != 0 && is_used && !may_be_inside && !is_reachable {
-        found.report(&NPP_HOST_POINTER, call.mark, || {
-            with_status(
-                call,
-                format!(
-                    "{} is {address:#x}, which is not in any CUDA allocation",
-                    used.title(call)
-                ),
-            )
-        });
-    }
+    address != 0
+        && is_used
+        && !may_be_inside
+        && !is_reachable
+        && !state.heap.may_have_outlived_reset(address)
 }

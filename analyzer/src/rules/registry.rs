@@ -56,6 +56,7 @@ pub static FAMILIES: &[Family] = &[
             &map_lifetime::OVERLAPPING_MAPS,
             &map_lifetime::USE_WHILE_MAPPED,
             &map_arguments::HOST_ACCESS,
+            &map_arguments::MAP_FLAGS,
             &map_arguments::MISSING_PITCH,
             &map_arguments::PADDED_PITCH,
         ],

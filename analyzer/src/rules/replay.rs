@@ -22,6 +22,7 @@ pub struct Job<'a> {
 }
 
 pub struct Replayed<'a> {
+    pub member: usize,
     pub findings: Vec<Finding<'a>>,
     pub coverage: Coverage,
     pub calls: u64,
@@ -88,8 +89,9 @@ impl<'a> Job<'a> {
         for checker in &mut checkers {
             checker.finish(&state, &origins, &mut found);
         }
-        found.groups.retain(|group| coverage.lacks(group.rule.needs).is_none());
+        found.groups.retain(|group| group.count > 0 && coverage.lacks(group.rule.needs).is_none());
         Some(Replayed {
+            member: self.member.0,
             findings: found.groups.into_iter().map(|group| self.finding(group, &origins)).collect(),
             coverage,
             calls,

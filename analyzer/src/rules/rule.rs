@@ -101,6 +101,8 @@ pub struct Checked<'a> {
     pub not_checked: Vec<NotChecked>,
     pub suppressed: u64,
     pub calls: u64,
+    /// By member of the set.
+    pub calls_by_member: Vec<u64>,
     /// Those that made calls.
     pub processes: u64,
     /// The time allowed ran out before the last call.

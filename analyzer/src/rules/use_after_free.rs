@@ -9,7 +9,8 @@ pub static USE_AFTER_FREE: Rule = Rule {
     summary: "Memory or an object was used after it was freed",
     explanation: "This often works until the memory is given out again. An OpenCL kernel does not retain its arguments, so they must \
         live until it is queued. A freed pointer among a CUDA kernel's arguments is a warning, since the kernel may not follow it; \
-        pointers inside larger structs are not examined.",
+        pointers inside larger structs are not examined. So is a released handle where the OpenCL driver does not tell the \
+        parameter's type, since it may be a number.",
     fix: "Free it after its last use.",
     wrong: "cudaFree(data);\nscale<<<blocks, 256>>>(data);",
     right: "scale<<<blocks, 256>>>(data);\ncudaFree(data);",
@@ -72,8 +73,13 @@ impl Checker for UseAfterFree {
                 && matches!(call.effect(), Effect::Copy(_))
                 && used.region.side != Some(Side::Device)
                 && call.meaning.succeeded;
-            let severity =
-                if used.is_kernels() && call.api() != Api::OpenCl { Warning } else { Error };
+            let is_doubtful = match (used.role, used.region.memory) {
+                (Role::KernelArgument(index), Memory::Object(_)) => {
+                    call.meaning.succeeded && call.declared_type(index).is_empty()
+                }
+                _ => used.is_kernels() && call.api() != Api::OpenCl,
+            };
+            let severity = if is_doubtful { Warning } else { Error };
             if !may_be_hosts {
                 found.report_as(&USE_AFTER_FREE, severity, call.mark, || {
                     freed(used.title_in(held, call), held)

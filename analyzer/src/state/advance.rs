@@ -46,8 +46,24 @@ impl State<'_> {
             // What a callback tells the host is out of sight, so it is taken to know at once.
             (Effect::Callback(event), _) => self.finish_events(&[*event], call),
             (Effect::BeginCapture, Some(lane)) => self.order.begin_capture(lane, call.mark),
-            (Effect::Poll { .. } | Effect::EndCapture | Effect::NppSetStream, _) | (_, None) => {}
+            (Effect::Poll { .. } | Effect::EndCapture | Effect::NppSetStream, _) => {}
+            (Effect::RecordEvent(event), None) => {
+                if let Some(event) = self.objects.get_mut(ObjectKind::Event, *event, call) {
+                    event.point = Some((self.order.point_of_all(), call.mark));
+                }
+            }
+            (Effect::WaitEvent(_) | Effect::Enqueue, None) => self.enqueue_anywhere(call),
+            (_, None) => {}
             (_, Some(lane)) => self.enqueue(lane, call),
+        }
+    }
+
+    /// A context's wait, or a command buffer that runs on the queues that it was recorded for.
+    fn enqueue_anywhere(&mut self, call: &Call) {
+        self.finish_events(call.awaited(), call);
+        if let Some(handle) = call.meaning.event {
+            let event = Object { kind: ObjectKind::ClEvent, handle };
+            self.objects.create(event, Detail::ForeignEvent, call, self.work);
         }
     }
 
@@ -83,11 +99,15 @@ impl State<'_> {
         }
     }
 
-    /// CUDA may return early from a copy within the device, from a fill, and with pinned memory.
+    /// CUDA may return early from a copy or a fill within the device, and from an asynchronous copy
+    /// with pinned memory.
     fn waits_for_itself(&self, call: &Call) -> bool {
         match (call.effect(), &self.uses[..]) {
             (Effect::Signal, _) => true,
             _ if call.api() == Api::OpenCl => call.meaning.is_blocking,
+            (Effect::Fill { .. }, [_]) if call.meaning.is_blocking => {
+                self.live_uses().any(|(_, held)| held.allocation.kind.is_pinned())
+            }
             (Effect::Copy(_), [from, to]) => {
                 let is_pageable = |used: &super::Use| {
                     used.slot.is_none() && used.region.side != Some(Side::Device)
@@ -101,22 +121,21 @@ impl State<'_> {
 
     fn note_accesses(&mut self, stamp: Stamp, call: &Call) {
         for used in self.uses.iter().filter(|used| used.mode != Mode::Refers) {
-            let Some(held) = used
-                .slot
-                .and_then(|slot| self.heap.get_mut(slot))
-                .filter(|held| held.freed.is_none())
-            else {
+            let Some((owner, reach)) = used.reach(&self.heap) else {
                 continue;
             };
-            let (mode, bytes) = (used.mode, used.bytes(held));
+            let Some(held) = self.heap.get_mut(owner) else {
+                continue;
+            };
+            let mode = used.mode;
             let is_replaced = |old: &Access| {
-                old.stamp.lane == stamp.lane && old.mode == mode && old.bytes == bytes
+                old.stamp.lane == stamp.lane && old.mode == mode && old.reach == reach
             };
             held.accesses.retain(|old| !is_replaced(old) && !self.order.is_done(old.stamp));
             if held.accesses.len() == MAX_ACCESSES {
                 held.accesses.remove(0);
             }
-            held.accesses.push(Access { stamp, mark: call.mark, mode, bytes });
+            held.accesses.push(Access { stamp, mark: call.mark, mode, reach });
         }
     }
 

@@ -13,11 +13,15 @@ const MAX_ARGUMENTS: u64 = 4096;
 impl State<'_> {
     /// To be called after [`State::look_up`], once the rules have seen the call.
     pub fn apply(&mut self, call: &Call) {
-        self.is_poisoned |= call.reports_fault();
         if let (Effect::EndCapture, Some(lane)) = (call.effect(), self.lane) {
             self.order.end_capture(lane);
         }
         if !call.meaning.succeeded {
+            self.is_poisoned |= call.reports_fault();
+            self.has_faulted |= self.is_poisoned;
+            if let Effect::Launch(launch) = call.effect() {
+                self.note_refusal(**launch, call);
+            }
             if let Effect::Free { memory, .. } | Effect::Unmap { memory, .. } = call.effect()
                 && let Some(held) = self.live_mut(*memory, call)
             {

@@ -31,6 +31,19 @@ pub struct Mark {
     pub start_ns: u64,
 }
 
+/// When something was created, and when it was freed.
+#[derive(Clone, Copy)]
+pub struct Life {
+    pub created_ns: u64,
+    pub freed_ns: u64,
+}
+
+impl Life {
+    pub fn between(created: Mark, freed: Mark) -> Life {
+        Life { created_ns: created.start_ns, freed_ns: freed.start_ns }
+    }
+}
+
 /// A call but for its times. All the calls of a pattern take turns in one.
 pub struct Shape<'a> {
     pub function: &'a Function,
@@ -105,6 +118,11 @@ impl Shape<'_> {
         }
     }
 
+    /// The type of an OpenCL kernel's parameter. Empty where the driver does not tell.
+    pub fn declared_type(&self, index: usize) -> &str {
+        self.kernel.and_then(|kernel| kernel.params.get(index)).map_or("", |param| &param.type_name)
+    }
+
     pub fn kernel_title(&self) -> String {
         match self.kernel {
             Some(kernel) => format!("kernel `{}`", crate::sites::base_name(&kernel.name)),
@@ -155,6 +173,10 @@ impl<T: Default> PerOrigin<T> {
             self.0.resize_with(index + 1, T::default);
         }
         &mut self.0[index]
+    }
+
+    pub fn get(&self, mark: Mark) -> Option<&T> {
+        self.0.get(mark.origin as usize)
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {

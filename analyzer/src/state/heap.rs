@@ -1,6 +1,6 @@
 //! The allocations: all that are live, and the last that were freed.
 
-use super::{Call, Mark, Mode, REMEMBERED_DEAD, Stamp};
+use super::{Call, Life, Mark, Mode, PerOrigin, REMEMBERED_DEAD, Stamp};
 use crate::effects::{Allocation, Mapping, Memory};
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
@@ -8,6 +8,10 @@ use std::collections::{BTreeMap, VecDeque};
 
 /// Of one object. Older ones are dropped, and its unmaps are then not judged.
 pub const MAX_MAPS: usize = 64;
+
+/// The groups of `cl_mem_flags` that a sub-buffer or an image takes from its parent unless it has
+/// one of them itself: the kernels' access, the host pointer's use, and the host's access.
+const INHERITED_FLAGS: [u64; 3] = [0b111, 0b111 << 3, 0b111 << 7];
 
 const GUESSES_PER_SLOT: usize = 4;
 
@@ -40,7 +44,7 @@ pub struct Held {
     /// An attempt to unmap or free it failed, which explains why it is left over.
     pub is_mishandled: bool,
     pub last_unmap: Option<(u64, Mark)>,
-    /// The latest that may not have finished.
+    /// The latest that may not have finished, those to its sub-buffers included.
     pub accesses: Vec<Access>,
 }
 
@@ -55,8 +59,15 @@ pub struct Access {
     pub stamp: Stamp,
     pub mark: Mark,
     pub mode: Mode,
-    /// `None` if it may be anywhere in the allocation.
-    pub bytes: Option<[u64; 2]>,
+    pub reach: Reach,
+}
+
+/// A range of bytes. Those of a sub-buffer count from its parent's start.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Reach {
+    pub bytes: [u64; 2],
+    /// If not, any of the bytes may be touched, or none.
+    pub is_exact: bool,
 }
 
 impl Held {
@@ -80,6 +91,9 @@ pub struct Heap {
     /// guess, but checking it is much faster than searching among many allocations.
     guesses: Vec<Cell<u32>>,
     dead: VecDeque<Slot>,
+    pub last_freed: PerOrigin<Option<Life>>,
+    /// From the lowest address to the highest that was live at a reset.
+    forgotten: Option<[u64; 2]>,
 }
 
 impl Heap {
@@ -128,10 +142,17 @@ impl Heap {
         self.slots.iter().filter_map(|(_, held)| held.as_ref()).filter(|held| held.freed.is_none())
     }
 
-    pub fn allocate(&mut self, allocation: Allocation, call: &Call, work: u64) {
-        let parent = allocation
-            .parent
-            .and_then(|(parent, _)| Some(self.find(Memory::Object(parent), call)?.0));
+    pub fn allocate(&mut self, mut allocation: Allocation, call: &Call, work: u64) {
+        let parent =
+            allocation.parent.and_then(|(parent, _)| self.find(Memory::Object(parent), call));
+        if let Some((_, parent)) = parent {
+            for group in INHERITED_FLAGS {
+                if allocation.flags & group == 0 {
+                    allocation.flags |= parent.allocation.flags & group;
+                }
+            }
+        }
+        let parent = parent.map(|(slot, _)| slot);
         let held = Held {
             allocation,
             created: call.mark,
@@ -229,11 +250,13 @@ impl Heap {
         let Some(held) = self.get_mut(slot) else {
             return;
         };
-        if held.is_lent {
-            return self.forget(slot);
-        }
+        let (created, is_lent) = (held.created, held.is_lent);
         held.freed = Some(mark);
         (held.maps, held.accesses) = Default::default();
+        *self.last_freed.at(created) = Some(Life::between(created, mark));
+        if is_lent {
+            return self.forget(slot);
+        }
         self.dead.push_back(slot);
         if self.dead.len() > REMEMBERED_DEAD
             && let Some(oldest) = self.dead.pop_front()
@@ -246,7 +269,19 @@ impl Heap {
     pub fn reset(&mut self) {
         let names = self.by_name.iter().filter(|(memory, _)| !matches!(memory, Memory::Object(_)));
         for slot in names.map(|(_, slot)| *slot).collect::<Vec<_>>() {
+            if let Some(held) = self.get(slot).filter(|held| held.freed.is_none())
+                && let Memory::Pointer(start) = held.allocation.memory
+            {
+                let end = start.saturating_add(held.allocation.bytes);
+                let [low, high] = self.forgotten.unwrap_or([start, end]);
+                self.forgotten = Some([low.min(start), high.max(end)]);
+            }
             self.forget(slot);
         }
+    }
+
+    /// A reset destroys only one context's memory, and which that is the trace does not tell.
+    pub fn may_have_outlived_reset(&self, address: u64) -> bool {
+        self.forgotten.is_some_and(|[low, high]| (low..=high).contains(&address))
     }
 }

@@ -9,12 +9,13 @@ mod objects;
 mod order;
 mod pattern;
 mod prepare;
+mod retries;
 mod signature;
 mod uses;
 
-pub use call::{Call, Mark, PerOrigin, Shape};
+pub use call::{Call, Life, Mark, PerOrigin, Shape};
 pub use environment::{Environment, Limit};
-pub use heap::{Access, Heap, Held, Mapped, Slot};
+pub use heap::{Access, Heap, Held, Mapped, Reach, Slot};
 pub use objects::Objects;
 pub use order::{LaneId, Order, Stamp};
 pub use prepare::{Origin, Origins, Prepared};
@@ -44,12 +45,18 @@ pub struct State<'a> {
     pub npp_stream: Queue,
     /// After a fault on the device every CUDA call fails, whatever its arguments.
     pub is_poisoned: bool,
+    /// Stays set when a reset ends the poisoning.
+    pub has_faulted: bool,
+    /// The last launch that failed.
+    refused: Option<retries::Refused>,
     /// Launches, copies and fills so far.
     pub work: u64,
     pub first_work: Option<Mark>,
     /// The queue of the call in hand, and the memory that it names.
     pub lane: Option<LaneId>,
     pub uses: Vec<Use>,
+    /// Of the launch in hand: CUDA's dynamic shared memory, or OpenCL's `local` arguments.
+    pub shared_bytes: u64,
 }
 
 pub struct Binding {
@@ -68,10 +75,13 @@ impl<'a> State<'a> {
             selected_devices: FxHashMap::default(),
             npp_stream: Queue::Legacy,
             is_poisoned: false,
+            has_faulted: false,
+            refused: None,
             work: 0,
             first_work: None,
             lane: None,
             uses: Vec::new(),
+            shared_bytes: 0,
         }
     }
 

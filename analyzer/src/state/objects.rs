@@ -1,7 +1,7 @@
 //! Streams, events, kernels and the other objects that are not memory.
 
 use super::order::Point;
-use super::{Call, Mark, REMEMBERED_DEAD, Slot};
+use super::{Call, Life, Mark, PerOrigin, REMEMBERED_DEAD, Slot};
 use crate::effects::{Argument, Detail, Object, ObjectKind};
 use rustc_hash::FxHashMap;
 use std::collections::VecDeque;
@@ -35,6 +35,7 @@ pub struct SetArgument {
 pub struct Objects {
     all: FxHashMap<Object, Tracked>,
     dead: VecDeque<(Object, Mark)>,
+    pub last_freed: PerOrigin<Option<Life>>,
 }
 
 impl Objects {
@@ -79,15 +80,17 @@ impl Objects {
     }
 
     pub fn release(&mut self, object: Object, call: &Call) {
-        let Some(tracked) =
-            self.get_mut(object.kind, object.handle, call).filter(|tracked| tracked.references > 0)
-        else {
+        let is_held = |tracked: &&mut Tracked| {
+            tracked.ready_ns <= call.mark.start_ns && tracked.references > 0
+        };
+        let Some(tracked) = self.all.get_mut(&object).filter(is_held) else {
             return;
         };
         tracked.references -= 1;
         if tracked.references > 0 {
             return;
         }
+        *self.last_freed.at(tracked.created) = Some(Life::between(tracked.created, call.mark));
         // Graphs and modules also come from calls that are not followed, and may reuse the handle.
         if tracked.is_lent || matches!(object.kind, ObjectKind::Graph | ObjectKind::Module) {
             self.all.remove(&object);

@@ -10,6 +10,8 @@ use rustc_hash::FxHashMap;
 /// A clock that would name more lanes is widened to all of them.
 const MAX_CLOCK_LANES: usize = 64;
 const LEGACY: LaneId = LaneId(0);
+/// Holds the events that are recorded for a whole context.
+const CONTEXT: LaneId = LaneId(1);
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct LaneId(u32);
@@ -86,7 +88,7 @@ pub struct Order {
 impl Default for Order {
     fn default() -> Self {
         Order {
-            lanes: vec![Lane { is_blocking: true, ..Lane::default() }],
+            lanes: vec![Lane { is_blocking: true, ..Lane::default() }, Lane::default()],
             ids: FxHashMap::default(),
             tick: 0,
             done: Clock::default(),
@@ -166,6 +168,16 @@ impl Order {
             before: own.before.clone(),
             capture: own.capture,
             is_gated: self.is_gated(lane),
+        }
+    }
+
+    /// All that any lane has been given so far.
+    pub fn point_of_all(&self) -> Point {
+        Point {
+            stamp: Stamp { lane: CONTEXT, tick: self.tick },
+            before: Clock { all: self.tick, ..Clock::default() },
+            capture: None,
+            is_gated: false,
         }
     }
 

@@ -1,7 +1,9 @@
 //! The memory that a call names, looked up once for all the rules.
 
-use super::{Call, Held, LOWEST_ADDRESS, Slot, State, WordType};
-use crate::effects::{Argument, Detail, Effect, Memory, ObjectKind, Queue, Region, Side};
+use super::{Call, Heap, Held, LOWEST_ADDRESS, Reach, Slot, State, WordType};
+use crate::effects::{
+    Argument, Detail, Effect, Memory, MemoryKind, ObjectKind, Queue, Region, Side, volume,
+};
 use gputrace_apis::Api;
 
 const MEM_WRITE_ONLY: u64 = 1 << 1;
@@ -13,6 +15,10 @@ pub enum Mode {
     Writes,
     /// A kernel's pointer that is not const.
     Either,
+    /// A kernel's pointer whose declaration the trace lacks.
+    Unknown,
+    /// Hands back what the host wrote.
+    Unmaps,
     /// Names it without touching it, as binding a texture does.
     Refers,
 }
@@ -66,13 +72,29 @@ impl Use {
         matches!(self.role, Role::KernelArgument(_))
     }
 
-    /// The bytes that it is certain to touch, or all of an image.
-    pub fn bytes(&self, held: &Held) -> Option<[u64; 2]> {
-        match self.region.pixels {
-            Some([_, size]) => (size == held.allocation.size).then_some([0, held.allocation.bytes]),
-            None if self.region.has_gaps || self.region.extent == 0 => None,
-            None => Some([self.offset, self.offset.saturating_add(self.region.extent)]),
-        }
+    /// The allocation that keeps the accesses to its bytes, and which they are. `None` if it is
+    /// unknown or freed.
+    #[inline]
+    pub fn reach(&self, heap: &Heap) -> Option<(Slot, Reach)> {
+        let held = heap.get(self.slot?).filter(|held| held.freed.is_none())?;
+        let (allocation, region) = (&held.allocation, &self.region);
+        let all = |is_exact| Reach { bytes: [0, allocation.bytes], is_exact };
+        let reach = match (region.pixels, region.memory) {
+            (Some([_, size]), _) => all(size == allocation.size),
+            _ if region.has_gaps || region.extent == 0 => all(false),
+            // An array is not linear, so a part of it is no range.
+            (_, Memory::Array(_)) => all(region.extent == allocation.bytes),
+            _ => Reach {
+                bytes: [self.offset, self.offset.saturating_add(region.extent)],
+                is_exact: true,
+            },
+        };
+        Some(match (held.parent, allocation.parent) {
+            (Some(parent), Some((_, origin))) if allocation.kind == MemoryKind::SubBuffer => {
+                (parent, Reach { bytes: reach.bytes.map(|at| at.saturating_add(origin)), ..reach })
+            }
+            _ => (self.slot?, reach),
+        })
     }
 }
 
@@ -89,6 +111,9 @@ impl State<'_> {
             Effect::Copy(copy) => {
                 self.add(call, copy.from, Mode::Reads, Role::Source);
                 self.add(call, copy.to, Mode::Writes, Role::Destination);
+                if copy.bytes == 0 {
+                    self.size_buffer_by_image();
+                }
             }
             Effect::Fill { region, .. } => {
                 self.add(call, **region, Mode::Writes, Role::Destination)
@@ -96,6 +121,15 @@ impl State<'_> {
             Effect::Map(mapping) => {
                 let mode = if mapping.writes { Mode::Writes } else { Mode::Reads };
                 self.add(call, mapping.region, mode, Role::Mapped);
+            }
+            Effect::Unmap { memory, pointer } => {
+                if let Some((_, held)) = self.heap.find(*memory, call)
+                    && let Some(map) = held.maps.iter().rfind(|map| map.mapping.pointer == *pointer)
+                    && map.mapping.writes
+                    && held.allocation.needs_mapping()
+                {
+                    self.add(call, map.mapping.region, Mode::Unmaps, Role::Mapped);
+                }
             }
             Effect::Allocate(allocation) => {
                 if let Some((parent, offset)) = allocation.parent {
@@ -127,11 +161,13 @@ impl State<'_> {
             Effect::Launch(launch) if call.api() == Api::OpenCl => {
                 self.add_arguments(call, launch.function)
             }
-            Effect::Launch(_) => {
+            Effect::Launch(launch) => {
+                self.shared_bytes = launch.shared_bytes;
                 for word in call.words.iter().filter(|word| word.value >= LOWEST_ADDRESS) {
                     let mode = match word.ty {
                         WordType::ConstPointer => Mode::Reads,
-                        WordType::Pointer | WordType::Unknown => Mode::Either,
+                        WordType::Pointer => Mode::Either,
+                        WordType::Unknown => Mode::Unknown,
                         WordType::Handle | WordType::Other => continue,
                     };
                     self.add(
@@ -158,22 +194,44 @@ impl State<'_> {
         });
     }
 
+    /// A copy between an image and a buffer gives its size in the image's pixels.
+    fn size_buffer_by_image(&mut self) {
+        let bytes = self.live_uses().find_map(|(used, held)| {
+            Some(volume(used.region.pixels?[1]).saturating_mul(held.allocation.pixel_bytes))
+        });
+        let is_buffer = |used: &&mut Use| {
+            used.region.pixels.is_none() && matches!(used.region.memory, Memory::Object(_))
+        };
+        if let (Some(bytes), Some(used)) = (bytes, self.uses.iter_mut().find(is_buffer)) {
+            used.region.extent = bytes;
+        }
+    }
+
     fn add_arguments(&mut self, call: &Call, kernel: u64) {
+        self.shared_bytes = 0;
         let Some(kernel) = self.objects.get(ObjectKind::ClKernel, kernel, call) else {
             return;
         };
+        let mut has_unknown_memory = false;
         for (index, argument) in kernel.arguments.iter().enumerate() {
-            let Some((argument, held)) =
-                argument.and_then(|set| Some((set, self.heap.get(set.memory?)?)))
-            else {
+            let Some(argument) = argument else {
                 continue;
             };
-            let param = call.kernel.and_then(|kernel| kernel.params.get(index));
-            let flags = held.allocation.flags;
+            if let Argument::LocalBytes(bytes) = argument.value {
+                self.shared_bytes = self.shared_bytes.saturating_add(bytes);
+            }
+            let Some(held) = argument.memory.and_then(|slot| self.heap.get(slot)) else {
+                has_unknown_memory |= matches!(argument.value, Argument::Pointer(1..));
+                continue;
+            };
+            let (declared, flags) = (call.declared_type(index), held.allocation.flags);
             let mode = match argument.value {
-                _ if param.is_some_and(|param| param.type_name.contains("const")) => Mode::Reads,
+                // A number can equal a handle.
+                Argument::Word(_) if !may_take_memory(declared) => continue,
+                _ if declared.starts_with("const ") => Mode::Reads,
                 Argument::Word(_) if flags & MEM_READ_ONLY != 0 => Mode::Reads,
                 Argument::Word(_) if flags & MEM_WRITE_ONLY != 0 => Mode::Writes,
+                _ if declared.is_empty() => Mode::Unknown,
                 _ => Mode::Either,
             };
             self.uses.push(Use {
@@ -184,7 +242,19 @@ impl State<'_> {
                 role: Role::KernelArgument(index),
             });
         }
+        // A kernel writes its result somewhere.
+        let mut outputs = self.uses.iter_mut().filter(|used| used.mode != Mode::Reads);
+        if let (Some(only), None) = (outputs.next(), outputs.next())
+            && only.mode == Mode::Unknown
+            && !has_unknown_memory
+        {
+            only.mode = Mode::Either;
+        }
     }
+}
+
+fn may_take_memory(declared: &str) -> bool {
+    declared.is_empty() || declared.contains('*') || declared.contains("image")
 }
 
 fn on_device(address: u64, extent: u64) -> Region {

@@ -8,9 +8,9 @@ mod text;
 use crate::config::Config;
 use crate::config::check::{FailOn, rule_named};
 use crate::text::{notes, plain_json, stdout, with_progress};
-use anyhow::Result;
+use anyhow::{Result, bail};
 use gputrace_analyzer::TraceSet;
-use gputrace_analyzer::rules::{Rule, Suppression};
+use gputrace_analyzer::rules::{Checked, Rule, Suppression};
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -49,6 +49,7 @@ impl Check {
         settings.options.suppressions.extend(self.ignore.into_iter().map(Suppression::of));
         let set = TraceSet::open(&self.traces)?;
         let checked = with_progress(&settings.options.progress, || set.check(&settings.options));
+        refuse_unreadable(&set, &checked)?;
         let overview = set.overview();
         let caveats = notes::caveats(&set, &overview);
         let document = |value| {
@@ -71,4 +72,21 @@ impl Check {
         let fails = checked.findings.iter().any(|finding| fail_on.is_reached_by(finding.severity));
         Ok(u8::from(fails).into())
     }
+}
+
+/// Having no findings in what could not be read is no pass.
+fn refuse_unreadable(set: &TraceSet, checked: &Checked) -> Result<()> {
+    for (member, calls) in set.members.iter().zip(&checked.calls_by_member) {
+        if *calls == 0 && !member.is_growing {
+            let problem = member.problems().first().map(ToString::to_string);
+            let is_unfinished = member.trace.finished_at_ns.is_none();
+            if let Some(reason) = problem.or(is_unfinished.then(|| "its end is missing".into())) {
+                bail!(
+                    "cannot check {}: none of its calls can be read: {reason}",
+                    member.path.display()
+                );
+            }
+        }
+    }
+    Ok(())
 }

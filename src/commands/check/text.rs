@@ -3,8 +3,9 @@
 use crate::text::findings::{figures, headline, place, totals};
 use crate::text::source::Sources;
 use crate::text::{counted, notes, plain};
-use gputrace_analyzer::rules::Checked;
+use gputrace_analyzer::rules::{Checked, Finding};
 use gputrace_analyzer::{Overview, TraceSet};
+use std::collections::BTreeSet;
 
 pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview, caveats: &[String]) -> String {
     let (mut lines, mut sources) = (Vec::new(), Sources::default());
@@ -41,12 +42,20 @@ pub fn all(set: &TraceSet, checked: &Checked, overview: &Overview, caveats: &[St
     if let Some(first) = checked.findings.first() {
         lines.push(format!("see more with `gputrace explain {}`", first.rule.name));
     }
-    if checked
-        .findings
-        .iter()
-        .any(|finding| finding.sites[0].location.is_none_or(|location| location.line.is_none()))
-    {
-        lines.push("for source lines, build with -g; for calls that a library makes, record with --backtrace".into());
-    }
+    let hints: BTreeSet<_> =
+        checked.findings.iter().filter_map(|finding| line_hint(set, finding)).collect();
+    lines.extend(hints.into_iter().map(String::from));
     lines.iter().map(|line| plain(line) + "\n").collect()
+}
+
+/// How to get the source line that a finding lacks.
+fn line_hint(set: &TraceSet, finding: &Finding) -> Option<&'static str> {
+    let site = &finding.sites[0];
+    let run = set.members[finding.member].trace.run.as_ref();
+    let has_stack = site.stack.len() > 1 && run.is_some_and(|run| !run.filter.backtrace.is_empty());
+    site.location.is_none_or(|location| location.line.is_none()).then_some(if has_stack {
+        "for source lines, build with -g; stacks hold only native frames, so the lines of a Python or other script never appear"
+    } else {
+        "for source lines, build with -g; for calls that a library makes, record with --backtrace"
+    })
 }

@@ -76,6 +76,13 @@ CASE(write_map_of_a_read_only_buffer) {
     clReleaseMemObject(buffer);
 }
 
+CASE(contents_both_read_and_discarded) {
+    Cl cl;
+    cl_map_flags flags = CL_MAP_READ | (bug ? CL_MAP_WRITE_INVALIDATE_REGION : CL_MAP_WRITE);
+    void *mapped = clEnqueueMapBuffer(cl.queue, cl.buffer, CL_TRUE, flags, 0, BYTES, 0, NULL, NULL, NULL); // <- map-flags
+    cl.unmap(cl.buffer, mapped);
+}
+
 CASE(no_place_for_the_pitch) {
     Cl cl;
     size_t pitch;

@@ -23,6 +23,7 @@ CASE(program_built_in_each_step) {
 CASE(written_element_by_element) {
     Cl cl;
     size_t each = bug ? 4 : 256;
+    clEnqueueWriteBuffer(cl.queue, cl.buffer, CL_FALSE, 256, 4, host, 0, NULL, NULL);
     for (size_t at = 0; at < 256; at += each)
         clEnqueueWriteBuffer(cl.queue, cl.buffer, CL_FALSE, at, each, host, 0, NULL, NULL); // <- tiny-copies
 }
