@@ -51,7 +51,8 @@ impl Checker for Races {
             return free(call, *memory, state, found);
         }
         for (used, held) in state.live_uses() {
-            if held.accesses.is_empty() && held.parent.is_none() {
+            // The usual case, which needs no ranges.
+            if held.parent.is_none() && unordered(held, state).next().is_none() {
                 continue;
             }
             if let Some((owner, reach)) = used.reach(&state.heap)
