@@ -154,7 +154,11 @@ impl Case {
             body += &format!(" SAME(p{index}, {at:#x}); {}", passed.writes);
             params.push(passed);
         }
-        let result = pass(function, params.len(), &function.result, catalog, arena);
+        let mut result = pass(function, params.len(), &function.result, catalog, arena);
+        // A function that is found comes back wrapped, which `recording/` tests.
+        if function.name.starts_with("clGetExtensionFunctionAddress") {
+            result.bytes.fill(0);
+        }
         let (name, ty, at) =
             (&function.name, types.name(function.result.ty), arena.add(&result.bytes));
         let declaration = format!("{ty} {name}({})", declared.join(", "));
