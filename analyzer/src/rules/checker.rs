@@ -6,10 +6,16 @@ use rustc_hash::FxHashMap;
 
 /// The code of a rule, or of a few that share their bookkeeping. There is one per process.
 pub trait Checker {
+    const ONLY_ADVISES: bool = false;
+
     /// Asked once per pattern, where addresses and handles are still placeholders.
-    fn wants(call: &Shape) -> bool
-    where
-        Self: Sized;
+    fn wants(call: &Shape) -> bool;
+
+    /// Asked for each call that it wants, to pass over the usual ones in a few instructions.
+    #[inline(always)]
+    fn may_find(&self, _call: &Call, _state: &State) -> bool {
+        true
+    }
 
     /// `state` is as the call found it.
     fn see(&mut self, call: &Call, state: &State, found: &mut Found);

@@ -56,6 +56,8 @@ pub struct CopySpeed {
 }
 
 impl Checker for CopySpeed {
+    const ONLY_ADVISES: bool = true;
+
     fn wants(call: &Shape) -> bool {
         call.meaning.succeeded && matches!(call.effect(), Effect::Copy(_) | Effect::Fill { .. })
     }

@@ -70,6 +70,11 @@ impl Checker for Failures {
             || (call.failure.is_some() && !call.is_probe())
     }
 
+    #[inline(always)]
+    fn may_find(&self, call: &Call, _: &State) -> bool {
+        !self.unanswered.is_empty() || call.failure.is_some() || call.outcome == Outcome::Unfinished
+    }
+
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         if !self.unanswered.is_empty()
             && carries_on(call)

@@ -66,6 +66,12 @@ impl Checker for MapArguments {
             }
     }
 
+    #[inline(always)]
+    fn may_find(&self, call: &Call, state: &State) -> bool {
+        state.used.flags & (HOST_NO_ACCESS | HOST_READ_ONLY | HOST_WRITE_ONLY) != 0
+            || matches!(call.effect(), Effect::Map(_))
+    }
+
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         if matches!(call.effect(), Effect::Map(mapping) if mapping.has_clashing_flags) {
             found.report(&MAP_FLAGS, call.mark, || {

@@ -65,6 +65,11 @@ impl Checker for MapLifetime {
         call.api() == Api::OpenCl && (ends_maps || call.is_work())
     }
 
+    #[inline(always)]
+    fn may_find(&self, call: &Call, state: &State) -> bool {
+        state.heap.has_had_maps || matches!(call.effect(), Effect::Unmap { .. })
+    }
+
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         let live = |memory| {
             state

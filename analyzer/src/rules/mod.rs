@@ -61,6 +61,8 @@ use std::time::{Duration, Instant};
 #[derive(Clone, Debug, Default)]
 pub struct Options {
     pub suppressions: Vec<Suppression>,
+    /// For a caller that ignores advice: what there is of it is then incomplete.
+    pub may_skip_advice: bool,
     /// Stops reading after this long. The rules that need the whole run then stay silent.
     pub time_limit: Option<Duration>,
     /// Cancelling it has the same effect as the time limit.
@@ -72,11 +74,8 @@ impl TraceSet {
     pub fn check(&self, options: &Options) -> Checked<'_> {
         options.progress.begin(self.blocks(Track::Calls).count());
         let deadline = options.time_limit.map(|limit| Instant::now() + limit);
-        let replays: Vec<_> = self
-            .jobs()
-            .into_par_iter()
-            .filter_map(|job| job.run(deadline, &options.progress))
-            .collect();
+        let replays: Vec<_> =
+            self.jobs().into_par_iter().filter_map(|job| job.run(deadline, options)).collect();
         let (mut checked, mut findings) = (Checked::default(), Vec::new());
         let mut reasons = HashMap::new();
         checked.calls_by_member = vec![0; self.members.len()];

@@ -43,6 +43,11 @@ impl Checker for Races {
             }
     }
 
+    #[inline(always)]
+    fn may_find(&self, call: &Call, state: &State) -> bool {
+        state.used.by_other_lanes || matches!(call.effect(), Effect::Free { .. })
+    }
+
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
         if state.is_captured() || state.lane.is_some_and(|lane| state.order.is_gated(lane)) {
             return;

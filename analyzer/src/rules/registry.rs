@@ -1,8 +1,8 @@
 //! The list of the rules, and of the checkers that apply them.
 
-use super::checker::Checker;
+use super::checker::{Checker, Found};
 use super::*;
-use crate::state::Shape;
+use crate::state::{Call, Origin, Shape, State};
 
 pub static FAMILIES: &[Family] = &[
     Family {
@@ -112,44 +112,66 @@ pub fn all() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().flat_map(|family| family.rules).copied()
 }
 
-pub struct Entry {
-    pub wants: fn(&Shape) -> bool,
-    pub new: fn() -> Box<dyn Checker>,
-}
+/// A field for each rather than a list of trait objects: most checkers do less for a call than
+/// calling them through a pointer costs.
+macro_rules! checkers {
+    ($($field:ident: $checker:ty,)*) => {
+        #[derive(Default)]
+        pub struct Checkers {
+            $($field: $checker,)*
+        }
 
-const fn entry<C: Checker + Default + 'static>() -> Entry {
-    Entry { wants: C::wants, new: || Box::<C>::default() }
+        impl Checkers {
+            /// A bit for each that wants a pattern's calls.
+            pub fn wanting(shape: &Shape, advises: bool) -> u64 {
+                let wants = [$((advises || !<$checker>::ONLY_ADVISES) && <$checker>::wants(shape),)*];
+                wants.into_iter().rfold(0, |bits, wants| bits << 1 | u64::from(wants))
+            }
+
+            #[inline(always)]
+            pub fn see(&mut self, wanting: u64, call: &Call, state: &State, found: &mut Found) {
+                let mut bits = (0..u64::BITS).map(|bit| wanting >> bit & 1 != 0);
+                $(if bits.next() == Some(true) && self.$field.may_find(call, state) {
+                    self.$field.see(call, state, found);
+                })*
+            }
+
+            pub fn finish(&mut self, state: &State, origins: &[Origin], found: &mut Found) {
+                $(self.$field.finish(state, origins, found);)*
+            }
+        }
+    };
 }
 
 /// The checkers that still see CUDA calls after a fault: the first.
 pub const AFTER_FAULT: u64 = 1;
 
-/// They see a call in this order, so the vaguest come last. There is room for 64.
-pub static CHECKERS: &[Entry] = &[
-    entry::<faults::Faults>(),
-    entry::<driver::Driver>(),
-    entry::<releases::Releases>(),
-    entry::<kernel_images::KernelImages>(),
-    entry::<contexts::AfterFork>(),
-    entry::<contexts::StrayContext>(),
-    entry::<capture::Capture>(),
-    entry::<use_after_free::UseAfterFree>(),
-    entry::<freeing::Freeing>(),
-    entry::<bounds::Bounds>(),
-    entry::<texture_bindings::TextureBindings>(),
-    entry::<texture_launches::TextureLaunches>(),
-    entry::<texture_lifetime::TextureLifetime>(),
-    entry::<npp_arguments::NppArguments>(),
-    entry::<npp_memory::NppMemory>(),
-    entry::<npp_streams::NppStreams>(),
-    entry::<map_arguments::MapArguments>(),
-    entry::<map_lifetime::MapLifetime>(),
-    entry::<launches::Launches>(),
-    entry::<races::Races>(),
-    entry::<timing::Timing>(),
-    entry::<leaks::Leaks>(),
-    entry::<copy_speed::CopySpeed>(),
-    entry::<repetition::Repetition>(),
-    entry::<utilization::Waits>(),
-    entry::<failures::Failures>(),
-];
+// They see a call in this order, so the vaguest come last. There is room for 64.
+checkers! {
+    faults: faults::Faults,
+    driver: driver::Driver,
+    releases: releases::Releases,
+    kernel_images: kernel_images::KernelImages,
+    after_fork: contexts::AfterFork,
+    stray_context: contexts::StrayContext,
+    capture: capture::Capture,
+    use_after_free: use_after_free::UseAfterFree,
+    freeing: freeing::Freeing,
+    bounds: bounds::Bounds,
+    texture_bindings: texture_bindings::TextureBindings,
+    texture_launches: texture_launches::TextureLaunches,
+    texture_lifetime: texture_lifetime::TextureLifetime,
+    npp_arguments: npp_arguments::NppArguments,
+    npp_memory: npp_memory::NppMemory,
+    npp_streams: npp_streams::NppStreams,
+    map_arguments: map_arguments::MapArguments,
+    map_lifetime: map_lifetime::MapLifetime,
+    launches: launches::Launches,
+    races: races::Races,
+    timing: timing::Timing,
+    leaks: leaks::Leaks,
+    copy_speed: copy_speed::CopySpeed,
+    repetition: repetition::Repetition,
+    waits: utilization::Waits,
+    failures: failures::Failures,
+}

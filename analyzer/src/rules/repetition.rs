@@ -70,6 +70,8 @@ fn is_slow(kind: MemoryKind) -> bool {
 }
 
 impl Checker for Repetition {
+    const ONLY_ADVISES: bool = true;
+
     fn wants(call: &Shape) -> bool {
         call.meaning.succeeded
             && match call.effect() {

@@ -1,11 +1,12 @@
 //! Runs the rules over one process.
 
-use super::checker::{Checker, Found, Group};
+use super::checker::{Found, Group};
 use super::coverage::Coverage;
-use super::{Finding, Needs, Site, registry, utilization};
+use super::registry::Checkers;
+use super::{Finding, Needs, Options, Site, registry, utilization};
 use crate::effects::Effect;
 use crate::state::{Call, Environment, Mark, Origin, Origins, Prepared, Shape, State};
-use crate::{Block, InOrder, Member, Progress};
+use crate::{Block, InOrder, Member};
 use gputrace_apis::Api;
 use gputrace_formats::ProcessId;
 use std::sync::Mutex;
@@ -30,19 +31,18 @@ pub struct Replayed<'a> {
 }
 
 /// A bit for each checker that wants a pattern's calls, or `None` if they change nothing either.
-fn interest(shape: &Shape) -> Option<u64> {
-    let checkers = registry::CHECKERS.iter().enumerate();
-    let wanted = checkers.filter(|(_, checker)| !shape.is_inner && (checker.wants)(shape));
-    let wanted = wanted.fold(0, |bits, (index, _)| bits | 1 << index);
+fn interest(shape: &Shape, options: &Options) -> Option<u64> {
+    let wanted =
+        if shape.is_inner { 0 } else { Checkers::wanting(shape, !options.may_skip_advice) };
     (wanted != 0 || *shape.effect() != Effect::None).then_some(wanted)
 }
 
 impl<'a> Job<'a> {
-    pub fn run(self, deadline: Option<Instant>, progress: &Progress) -> Option<Replayed<'a>> {
+    pub fn run(self, deadline: Option<Instant>, options: &Options) -> Option<Replayed<'a>> {
+        let progress = &options.progress;
         let (_, member) = self.member;
         let mut state = State::new(Environment::new(&member.trace, self.process)?);
-        let mut checkers: Vec<Box<dyn Checker>> =
-            registry::CHECKERS.iter().map(|checker| (checker.new)()).collect();
+        let mut checkers = Checkers::default();
         let (mut found, mut calls) = (Found::default(), 0);
         let origins = Mutex::new(Origins::default());
         let is_over = || {
@@ -53,7 +53,7 @@ impl<'a> Job<'a> {
             self.calls.iter().copied().filter(|_| !is_late),
             |block, spans| {
                 progress.step();
-                Prepared::new(block, spans, &origins, interest)
+                Prepared::new(block, spans, &origins, |shape| interest(shape, options))
             },
             |chunk, span, _| {
                 calls += 1;
@@ -86,9 +86,7 @@ impl<'a> Job<'a> {
                 .is_err();
         let coverage = Coverage::of(&self, uses_cuda, is_cut_short);
         found.has_whole_run = coverage.lacks(Needs::WholeRun).is_none();
-        for checker in &mut checkers {
-            checker.finish(&state, &origins, &mut found);
-        }
+        checkers.finish(&state, &origins, &mut found);
         found.groups.retain(|group| group.count > 0 && coverage.lacks(group.rule.needs).is_none());
         Some(Replayed {
             member: self.member.0,
@@ -130,16 +128,13 @@ fn step(
     call: &Call,
     mut wanted: u64,
     state: &mut State,
-    checkers: &mut [Box<dyn Checker>],
+    checkers: &mut Checkers,
     found: &mut Found,
 ) {
     if state.is_poisoned && call.api() != Api::OpenCl {
         wanted &= registry::AFTER_FAULT;
     }
     state.look_up(call);
-    while wanted != 0 {
-        checkers[wanted.trailing_zeros() as usize].see(call, state, found);
-        wanted &= wanted - 1;
-    }
+    checkers.see(wanted, call, state, found);
     state.apply(call);
 }

@@ -20,6 +20,7 @@ pub static USE_AFTER_FREE: Rule = Rule {
 pub struct UseAfterFree;
 
 /// The objects that a call names, but for memory.
+#[inline(always)]
 fn objects(call: &Shape, mut each: impl FnMut(ObjectKind, u64)) {
     use ObjectKind::*;
     let event = if call.api() == Api::OpenCl { ClEvent } else { Event };
@@ -67,24 +68,8 @@ impl Checker for UseAfterFree {
     }
 
     fn see(&mut self, call: &Call, state: &State, found: &mut Found) {
-        for (used, held) in state.known_uses().filter(|(_, held)| held.freed.is_some()) {
-            // The host's allocator can be given these addresses without a call that the trace shows.
-            let may_be_hosts = matches!(used.region.memory, Memory::Pointer(_))
-                && matches!(call.effect(), Effect::Copy(_))
-                && used.region.side != Some(Side::Device)
-                && call.meaning.succeeded;
-            let is_doubtful = match (used.role, used.region.memory) {
-                (Role::KernelArgument(index), Memory::Object(_)) => {
-                    call.meaning.succeeded && call.declared_type(index).is_empty()
-                }
-                _ => used.is_kernels() && call.api() != Api::OpenCl,
-            };
-            let severity = if is_doubtful { Warning } else { Error };
-            if !may_be_hosts {
-                found.report_as(&USE_AFTER_FREE, severity, call.mark, || {
-                    freed(used.title_in(held, call), held)
-                });
-            }
+        if state.used.is_freed {
+            uses(call, state, found);
         }
         let named = match *call.effect() {
             Effect::Retain(Object { kind: ObjectKind::ClMemory, handle }) => {
@@ -97,6 +82,7 @@ impl Checker for UseAfterFree {
             _ => None,
         };
         if let Some((_, held)) = named
+            .filter(|_| state.heap.has_dead())
             .and_then(|memory| state.heap.find(memory, call))
             .filter(|(_, held)| held.freed.is_some())
         {
@@ -104,17 +90,45 @@ impl Checker for UseAfterFree {
                 freed(format!("{} is given {}", call.name(), held.title()), held)
             });
         }
-        objects(call, |kind, handle| {
-            if let Some(object) = state.objects.get(kind, handle, call)
-                && let Some(released) = object.released
-            {
-                found.report(&USE_AFTER_FREE, call.mark, || {
-                    note(format!("{} {handle:#x} is used after its release", kind.title()))
-                        .with(released, "released here")
-                        .with(object.created, "created here")
-                });
+        objects(
+            call,
+            #[inline(always)]
+            |kind, handle| {
+                if state.objects.has_released(kind)
+                    && let Some(object) = state.objects.get(kind, handle, call)
+                    && let Some(released) = object.released
+                {
+                    found.report(&USE_AFTER_FREE, call.mark, || {
+                        note(format!("{} {handle:#x} is used after its release", kind.title()))
+                            .with(released, "released here")
+                            .with(object.created, "created here")
+                    });
+                }
+            },
+        );
+    }
+}
+
+#[cold]
+fn uses(call: &Call, state: &State, found: &mut Found) {
+    for (used, held) in state.known_uses().filter(|(_, held)| held.freed.is_some()) {
+        // The host's allocator can be given these addresses without a call that the trace shows.
+        let may_be_hosts = matches!(used.region.memory, Memory::Pointer(_))
+            && matches!(call.effect(), Effect::Copy(_))
+            && used.region.side != Some(Side::Device)
+            && call.meaning.succeeded;
+        let is_doubtful = match (used.role, used.region.memory) {
+            (Role::KernelArgument(index), Memory::Object(_)) => {
+                call.meaning.succeeded && call.declared_type(index).is_empty()
             }
-        });
+            _ => used.is_kernels() && call.api() != Api::OpenCl,
+        };
+        let severity = if is_doubtful { Warning } else { Error };
+        if !may_be_hosts {
+            found.report_as(&USE_AFTER_FREE, severity, call.mark, || {
+                freed(used.title_in(held, call), held)
+            });
+        }
     }
 }
 

@@ -57,6 +57,8 @@ pub struct Waits {
 }
 
 impl Checker for Waits {
+    const ONLY_ADVISES: bool = true;
+
     fn wants(call: &Shape) -> bool {
         use Effect::*;
         call.meaning.succeeded

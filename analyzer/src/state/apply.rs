@@ -12,6 +12,7 @@ const MAX_ARGUMENTS: u64 = 4096;
 
 impl State<'_> {
     /// To be called after [`State::look_up`], once the rules have seen the call.
+    #[inline(always)]
     pub fn apply(&mut self, call: &Call) {
         if let (Effect::EndCapture, Some(lane)) = (call.effect(), self.lane) {
             self.order.end_capture(lane);
@@ -131,7 +132,7 @@ impl State<'_> {
             if let Some(held) = self.heap.get_mut(slot) {
                 change(held);
             }
-            self.heap.tell_parent(slot);
+            self.heap.note_map_change(slot);
         }
     }
 

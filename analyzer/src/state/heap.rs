@@ -91,6 +91,7 @@ pub struct Heap {
     /// guess, but checking it is much faster than searching among many allocations.
     guesses: Vec<Cell<u32>>,
     dead: VecDeque<Slot>,
+    pub has_had_maps: bool,
     pub last_freed: PerOrigin<Option<Life>>,
     /// From the lowest address to the highest that was live at a reset.
     forgotten: Option<[u64; 2]>,
@@ -108,6 +109,7 @@ impl Heap {
     }
 
     /// The allocation that `memory` names or points into when `call` starts.
+    #[inline(always)]
     pub fn find(&self, memory: Memory, call: &Call) -> Option<(Slot, &Held)> {
         let (slot, held) = match (self.by_name.get(&memory), memory) {
             (Some(slot), _) => (*slot, self.get(*slot)?),
@@ -117,6 +119,7 @@ impl Heap {
         (held.ready_ns <= call.mark.start_ns).then_some((slot, held))
     }
 
+    #[inline(never)]
     fn around(&self, address: u64) -> Option<(Slot, &Held)> {
         let holds = |held: &Held| matches!(held.allocation.memory, Memory::Pointer(start) if address >= start && address - start < held.allocation.bytes);
         let hash = (address >> 8).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 32;
@@ -136,6 +139,10 @@ impl Heap {
     pub fn below(&self, address: u64) -> Option<(Slot, &Held)> {
         let (_, slot) = self.by_address.range(..=address).next_back()?;
         Some((*slot, self.get(*slot)?))
+    }
+
+    pub fn has_dead(&self) -> bool {
+        !self.dead.is_empty()
     }
 
     pub fn live(&self) -> impl Iterator<Item = &Held> {
@@ -232,7 +239,8 @@ impl Heap {
     }
 
     /// To be called when an object gains or loses a map.
-    pub fn tell_parent(&mut self, child: Slot) {
+    pub fn note_map_change(&mut self, child: Slot) {
+        self.has_had_maps = true;
         let Some((parent, is_mapped)) =
             self.get(child).and_then(|held| Some((held.parent?, !held.maps.is_empty())))
         else {

@@ -20,7 +20,7 @@ pub use objects::Objects;
 pub use order::{LaneId, Order, Stamp};
 pub use prepare::{Origin, Origins, Prepared};
 pub use signature::WordType;
-pub use uses::{Mode, Role, Use};
+pub use uses::{Mode, Role, Use, Used};
 
 use crate::effects::{Detail, ObjectKind, Queue};
 use gputrace_apis::Api;
@@ -55,6 +55,7 @@ pub struct State<'a> {
     /// The queue of the call in hand, and the memory that it names.
     pub lane: Option<LaneId>,
     pub uses: Vec<Use>,
+    pub used: Used,
     /// Of the launch in hand: CUDA's dynamic shared memory, or OpenCL's `local` arguments.
     pub shared_bytes: u64,
 }
@@ -81,6 +82,7 @@ impl<'a> State<'a> {
             first_work: None,
             lane: None,
             uses: Vec::new(),
+            used: Used::default(),
             shared_bytes: 0,
         }
     }

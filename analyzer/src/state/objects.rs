@@ -35,6 +35,8 @@ pub struct SetArgument {
 pub struct Objects {
     all: FxHashMap<Object, Tracked>,
     dead: VecDeque<(Object, Mark)>,
+    /// A bit for each kind that has been among `dead`.
+    released_kinds: u32,
     pub last_freed: PerOrigin<Option<Life>>,
 }
 
@@ -52,11 +54,16 @@ impl Objects {
             .filter(|tracked| tracked.ready_ns <= call.mark.start_ns)
     }
 
+    pub fn has_released(&self, kind: ObjectKind) -> bool {
+        self.released_kinds & 1 << kind as u32 != 0
+    }
+
     pub fn live(&self) -> impl Iterator<Item = (Object, &Tracked)> {
         let live = self.all.iter().filter(|(_, tracked)| tracked.released.is_none());
         live.map(|(object, tracked)| (*object, tracked))
     }
 
+    #[inline(always)]
     pub fn create(
         &mut self,
         object: Object,
@@ -97,6 +104,7 @@ impl Objects {
             return;
         }
         tracked.released = Some(call.mark);
+        self.released_kinds |= 1 << object.kind as u32;
         self.dead.push_back((object, call.mark));
         if self.dead.len() > REMEMBERED_DEAD
             && let Some((oldest, mark)) = self.dead.pop_front()

@@ -75,6 +75,8 @@ struct Lane {
 pub struct Order {
     lanes: Vec<Lane>,
     ids: FxHashMap<(Queue, u32), LaneId>,
+    /// The entry of `ids` that was last asked for.
+    recent: ((Queue, u32), LaneId),
     tick: u64,
     /// What the host knows to have finished; single lanes keep their own.
     done: Clock,
@@ -90,6 +92,7 @@ impl Default for Order {
         Order {
             lanes: vec![Lane { is_blocking: true, ..Lane::default() }, Lane::default()],
             ids: FxHashMap::default(),
+            recent: ((Queue::Legacy, 0), LEGACY),
             tick: 0,
             done: Clock::default(),
             before_blocking: Clock::default(),
@@ -109,12 +112,20 @@ impl Order {
         &mut self.lanes[lane.0 as usize]
     }
 
+    #[inline(always)]
     pub fn lane(&mut self, queue: Queue, tid: u32) -> LaneId {
+        let key = (queue, if queue == Queue::PerThread { tid } else { 0 });
+        if key != self.recent.0 {
+            self.recent = (key, self.find_lane(key));
+        }
+        self.recent.1
+    }
+
+    fn find_lane(&mut self, key @ (queue, _): (Queue, u32)) -> LaneId {
         if queue == Queue::Legacy {
             return LEGACY;
         }
-        let owner = if queue == Queue::PerThread { tid } else { 0 };
-        *self.ids.entry((queue, owner)).or_insert_with(|| {
+        *self.ids.entry(key).or_insert_with(|| {
             self.lanes
                 .push(Lane { is_blocking: !matches!(queue, Queue::OpenCl(_)), ..Lane::default() });
             LaneId(self.lanes.len() as u32 - 1)
@@ -161,6 +172,7 @@ impl Order {
     }
 
     /// The lane's last command.
+    #[inline(always)]
     pub fn point(&self, lane: LaneId) -> Point {
         let own = self.at(lane);
         Point {

@@ -1,6 +1,6 @@
 //! The memory that a call names, looked up once for all the rules.
 
-use super::{Call, Heap, Held, LOWEST_ADDRESS, Reach, Slot, State, WordType};
+use super::{Call, Heap, Held, LOWEST_ADDRESS, LaneId, Reach, Slot, State, WordType};
 use crate::effects::{
     Argument, Detail, Effect, Memory, MemoryKind, ObjectKind, Queue, Region, Side, volume,
 };
@@ -74,7 +74,7 @@ impl Use {
 
     /// The allocation that keeps the accesses to its bytes, and which they are. `None` if it is
     /// unknown or freed.
-    #[inline]
+    #[inline(always)]
     pub fn reach(&self, heap: &Heap) -> Option<(Slot, Reach)> {
         let held = heap.get(self.slot?).filter(|held| held.freed.is_none())?;
         let (allocation, region) = (&held.allocation, &self.region);
@@ -98,10 +98,31 @@ impl Use {
     }
 }
 
+/// What holds for any of the allocations that a call uses.
+#[derive(Clone, Copy, Default)]
+pub struct Used {
+    pub is_freed: bool,
+    /// It or its parent may have an access that the call's own lane did not make.
+    pub by_other_lanes: bool,
+    pub flags: u64,
+}
+
+impl Used {
+    #[inline(always)]
+    fn add(&mut self, held: &Held, lane: Option<LaneId>) {
+        self.is_freed |= held.freed.is_some();
+        self.by_other_lanes |= held.parent.is_some()
+            || held.accesses.iter().any(|access| Some(access.stamp.lane) != lane);
+        self.flags |= held.allocation.flags;
+    }
+}
+
 impl State<'_> {
     /// Finds the call's lane and uses, and gives the lane its waits.
+    #[inline(always)]
     pub fn look_up(&mut self, call: &Call) {
         self.uses.clear();
+        self.used = Used::default();
         self.lane = call.meaning.queue.map(|queue| {
             let queue = if queue == Queue::NppGlobal { self.npp_stream } else { queue };
             self.order.lane(queue, call.mark.tid)
@@ -182,8 +203,10 @@ impl State<'_> {
         }
     }
 
+    #[inline(always)]
     fn add(&mut self, call: &Call, region: Region, mode: Mode, role: Role) {
         let found = self.heap.find(region.memory, call);
+        found.inspect(|(_, held)| self.used.add(held, self.lane));
         let inside = found.map_or(0, |(_, held)| region.memory.id() - held.allocation.memory.id());
         self.uses.push(Use {
             region,
@@ -234,6 +257,7 @@ impl State<'_> {
                 _ if declared.is_empty() => Mode::Unknown,
                 _ => Mode::Either,
             };
+            self.used.add(held, self.lane);
             self.uses.push(Use {
                 region: Region::new(held.allocation.memory, Some(Side::Device), 0, 0),
                 slot: argument.memory,
