@@ -136,15 +136,19 @@ impl Batch {
         self.max_ns = 0;
     }
 
-    /// True if it is the longest so far.
+    /// Returns the index of the one that is now the longest, if that is among these.
     #[inline(always)]
-    pub fn push(&mut self, duration_ns: u64) -> bool {
-        let is_longest = duration_ns > self.max_ns || self.values.is_empty();
-        if is_longest {
-            self.max_ns = duration_ns;
+    pub fn extend(&mut self, durations: impl Iterator<Item = u64> + Clone) -> Option<usize> {
+        let (mut longest, mut max_ns) = (self.values.is_empty().then_some(0), self.max_ns);
+        for (index, duration_ns) in durations.clone().enumerate() {
+            if duration_ns > max_ns {
+                std::hint::cold_path();
+                (longest, max_ns) = (Some(index), duration_ns);
+                self.max_ns = max_ns;
+            }
         }
-        self.values.push(duration_ns);
-        is_longest
+        self.values.extend(durations);
+        longest
     }
 
     pub fn close(&mut self) {

@@ -178,6 +178,21 @@ proptest! {
     }
 
     #[test]
+    fn stretches_of_polling_equal_a_scan(polls in calls(4), durations in prop::collection::vec(0..9000u64, 1..700)) {
+        let repeats = polls.iter().flat_map(|poll| durations.iter().map(move |ns| (poll, *ns)));
+        let calls: Vec<_> = repeats.zip(0..).map(|((poll, duration_ns), at)| Call { start_ns: 10_000 * at, duration_ns, ..poll.clone() }).collect();
+        let set = record(&calls, &[], 1500);
+        let groups = set.everything().groups(Track::Calls, By::Name);
+        prop_assert_eq!(groups.iter().map(|(_, stats)| stats.count).sum::<u64>(), calls.len() as u64);
+        for (name, stats) in groups {
+            let own = || calls.iter().filter(|call| call.name == name.to_string());
+            let slowest = own().min_by_key(|call| std::cmp::Reverse(call.duration_ns)).unwrap();
+            prop_assert_eq!(stats.latencies.total_ns(), own().map(|call| call.duration_ns).sum::<u64>());
+            prop_assert_eq!(stats.slowest.map(|it| (it.start_ns, it.duration_ns)), Some((slowest.start_ns, slowest.duration_ns)));
+        }
+    }
+
+    #[test]
     fn time_inside_ranges_equals_a_scan(calls in calls(150), ranges in ranges(), chunk_spans in 1..60usize) {
         let set = record(&calls, &ranges, chunk_spans);
         let rows = set.everything().range_stats();

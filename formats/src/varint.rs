@@ -13,6 +13,10 @@ pub fn put(out: &mut Vec<u8>, mut value: u64) {
 
 #[inline(always)]
 pub fn take(input: &mut &[u8]) -> Result<u64, Malformed> {
+    if let [byte @ ..0x80, rest @ ..] = *input {
+        *input = rest;
+        return Ok((*byte).into());
+    }
     let (mut value, mut shift) = (0, 0);
     loop {
         let (byte, rest) = input.split_first().ok_or(Malformed)?;

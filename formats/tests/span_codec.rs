@@ -26,6 +26,13 @@ proptest! {
     }
 
     #[test]
+    fn long_repeats_round_trip(spans in spans(), repeats in vec(1..200usize, 6)) {
+        let repeated = spans.iter().zip(repeats).flat_map(|(span, times)| vec![span.clone(); times]);
+        let spans: Vec<_> = repeated.collect();
+        prop_assert_eq!(wholes(&unpacked(&pack(&mut encoder(), &spans))), spans);
+    }
+
+    #[test]
     fn the_summary_agrees_with_the_spans(spans in spans()) {
         let summary = pack(&mut encoder(), &spans).summary;
         prop_assert_eq!(Some(summary.start_ns), spans.iter().map(|span| span.start_ns).min());

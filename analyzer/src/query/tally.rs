@@ -5,8 +5,11 @@ use super::Query;
 use crate::Block;
 use crate::latencies::Batch;
 use gputrace_formats::attachment::{self, Tag};
-use gputrace_formats::spans::{Spans, Template, Track};
+use gputrace_formats::spans::{Span, Spans, Template, Track};
 use rustc_hash::FxHashMap;
+
+/// The longest traces come from polling. So many spans at a time are tried as one repeated call.
+const STRETCH: usize = 256;
 
 /// The spans of one origin in one chunk.
 #[derive(Default)]
@@ -16,6 +19,15 @@ pub struct Tally {
     pub(crate) durations: Batch,
     pub(crate) leads: Batch,
     pub(crate) slowest_start_ns: u64,
+}
+
+impl Tally {
+    #[inline(always)]
+    fn add(&mut self, spans: &[Span]) {
+        if let Some(longest) = self.durations.extend(spans.iter().map(|span| span.duration_ns)) {
+            self.slowest_start_ns = spans[longest].start_ns;
+        }
+    }
 }
 
 #[derive(Default)]
@@ -50,22 +62,27 @@ impl Sorter {
                 next as u32
             }));
         }
-        for span in &spans.spans {
-            let tally = &mut tallies[origins[span.template as usize] as usize];
-            if tally.durations.push(span.duration_ns) {
-                tally.slowest_start_ns = span.start_ns;
+        let (origins, tallies) = (&origins[..], &mut tallies[..known.len()]);
+        let mut add =
+            |alike: &[Span]| tallies[origins[alike[0].template as usize] as usize].add(alike);
+        for stretch in spans.spans.chunks(STRETCH) {
+            match stretch.iter().all(|span| span.template == stretch[0].template) {
+                true => add(stretch),
+                false => stretch.iter().for_each(|span| add(std::slice::from_ref(span))),
             }
         }
         for (span, lead_ns) in spans.spans.iter().zip(&spans.leads) {
             if *lead_ns > 0 {
-                tallies[origins[span.template as usize] as usize].leads.push(*lead_ns);
+                tallies[origins[span.template as usize] as usize]
+                    .leads
+                    .extend([*lead_ns].into_iter());
             }
         }
-        for tally in &mut tallies[..known.len()] {
+        for tally in &mut *tallies {
             tally.durations.close();
             tally.leads.close();
         }
-        &tallies[..known.len()]
+        tallies
     }
 }
 

@@ -5,8 +5,10 @@ use crate::{Malformed, varint};
 
 /// What a full chunk of the longest numbers needs.
 const MAX_COLUMN_BYTES: usize = 11 * (FULL_WORDS + MAX_TEMPLATE_WORDS);
+/// The symbols of a stretch of polling.
+const REPEATS: [u8; 64] = [AS_PREDICTED as u8; 64];
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Span {
     /// An index for [`Spans::template`].
     pub template: u32,
@@ -25,6 +27,8 @@ pub struct Spans {
     /// For each span, how long before its start it was caused; empty on tracks without causes.
     pub leads: Vec<u64>,
     columns: [Vec<u8>; 5],
+    /// Each span's template.
+    chosen: Vec<u32>,
     decompressor: Option<zstd::bulk::Decompressor<'static>>,
 }
 
@@ -73,7 +77,7 @@ impl Spans {
 
     /// Frees what only the next [`Spans::unpack`] would use.
     pub fn shrink(&mut self) {
-        (self.columns, self.decompressor) = Default::default();
+        (self.columns, self.chosen, self.decompressor) = Default::default();
         self.spans.shrink_to_fit();
         self.leads.shrink_to_fit();
     }
@@ -85,42 +89,69 @@ impl Spans {
             + size_of_val(&self.spans[..])
     }
 
+    /// Holds no spans after an error.
     pub fn unpack(&mut self, summary: &Summary, body: &[u8]) -> Result<(), Malformed> {
+        self.overwrite(summary, body).inspect_err(|_| self.spans.clear())
+    }
+
+    fn overwrite(&mut self, summary: &Summary, body: &[u8]) -> Result<(), Malformed> {
         self.words.clear();
         self.places.clear();
-        self.spans.clear();
         self.leads.clear();
         summary.is_plausible().then_some(()).ok_or(Malformed)?;
         self.decompress(body)?;
         self.places.push(Place::default());
-        self.spans.reserve(summary.count as usize);
-
-        let [mut symbols, mut changes, mut gaps, mut durations, mut leads] =
-            self.columns.each_ref().map(Vec::as_slice);
-        let (mut current, mut previous_end_ns) = (0, 0);
-        for _ in 0..summary.count {
-            let predicted = self.places[current].successor as usize;
-            current = match varint::take(&mut symbols)? {
-                AS_PREDICTED => predicted,
-                symbol => follow(symbol, current, &mut changes, &mut self.places, &mut self.words)?,
-            };
-            let start_ns = varint::apply(previous_end_ns, varint::take(&mut gaps)?);
-            let duration_ns = varint::take(&mut durations)?;
-            previous_end_ns = start_ns.saturating_add(duration_ns);
-            if current == 0 || start_ns < summary.start_ns || previous_end_ns > summary.end_ns {
-                return Err(Malformed);
-            }
-            self.spans.push(Span {
-                template: current as u32 - 1,
-                depth: self.places[current].depth,
-                start_ns,
-                duration_ns,
-            });
-        }
+        // A column at a time: one loop over all of them would not fit the registers.
+        self.take_symbols(summary.count as usize)?;
+        self.take_times(summary)?;
+        let [.., leads] = &self.columns;
+        let mut leads = &leads[..];
         if !leads.is_empty() {
             for span in &self.spans {
                 self.leads.push(varint::take(&mut leads)?.min(span.start_ns));
             }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_symbols(&mut self, count: usize) -> Result<(), Malformed> {
+        let Spans { words, places, chosen, columns: [symbols, changes, ..], .. } = self;
+        let (mut symbols, mut changes, mut current) = (&symbols[..], &changes[..], 0);
+        chosen.resize(count, 0);
+        for stretch in chosen.chunks_mut(REPEATS.len()) {
+            let repeats_itself = current != 0 && places[current].successor as usize == current;
+            if repeats_itself && let Some(rest) = symbols.strip_prefix(&REPEATS) {
+                stretch.fill(current as u32 - 1);
+                symbols = rest;
+                continue;
+            }
+            for chosen in stretch {
+                current = match varint::take(&mut symbols)? {
+                    AS_PREDICTED => places[current].successor as usize,
+                    symbol => follow(symbol, current, &mut changes, places, words)?,
+                };
+                *chosen = (current as u32).checked_sub(1).ok_or(Malformed)?;
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn take_times(&mut self, summary: &Summary) -> Result<(), Malformed> {
+        let Spans { places, chosen, spans, columns: [_, _, gaps, durations, _], .. } = self;
+        let (mut gaps, mut durations, places) = (&gaps[..], &durations[..], &places[1..]);
+        let (earliest_ns, latest_ns, mut end_ns) = (summary.start_ns, summary.end_ns, 0);
+        spans.resize(chosen.len(), Span::default());
+        for (span, &template) in spans.iter_mut().zip(&*chosen) {
+            let start_ns = varint::apply(end_ns, varint::take(&mut gaps)?);
+            let duration_ns = varint::take(&mut durations)?;
+            end_ns = start_ns.checked_add(duration_ns).ok_or(Malformed)?;
+            if start_ns < earliest_ns || end_ns > latest_ns {
+                return Err(Malformed);
+            }
+            *span =
+                Span { template, depth: places[template as usize].depth, start_ns, duration_ns };
         }
         Ok(())
     }
