@@ -7,12 +7,12 @@ import sys
 from typing import Any
 
 from bench import ROOT, Bench
-from children import Child, run
+from children import Argv, Child, Failure, run
 
 NEEDS_GPU = False
-SECONDS_EACH = 38
+SECONDS_EACH, PILOT_SECONDS, COMPARISONS = 60, 12, 2000
 STEPS = 50
-# The work that is made 10% longer, and PoCL's device: `basic` runs it inside the call.
+# The work that is made longer, and PoCL's device: `basic` runs it inside the call.
 PROGRAMS = {"kernel": "pthread", "fill": "basic"}
 METHODS = {
     "paired": "paired",
@@ -33,15 +33,23 @@ while True:
 """
 
 
-def _calibrate(bench: Bench, work: str) -> Any:
+def _calibrate(bench: Bench, work: str, percent: int, seconds: int, comparisons: int) -> Any:
     program = bench.build_opencl(str(ROOT / "tests/programs/gate_steps.c"))
-    same, slower = (shlex.join([str(program), work, str(STEPS), size]) for size in ("100", "110"))
-    # Longer series give comparisons that share fewer runs.
-    seconds = int(os.environ.get("GATE_CALIBRATION_SECONDS", 10 if bench.quick else SECONDS_EACH))
-    options = ["--json", "--time-limit", f"{seconds}s", "--slower", slower, same]
+    same, slower = (shlex.join([str(program), work, str(STEPS), str(n)]) for n in (100, percent))
+    options = ["--json", f"--time-limit={seconds}s", f"--comparisons={comparisons}"]
+    argv: Argv = [bench.gputrace, "calibrate", *options, "--slower", slower, same]
     env = {"OCL_ICD_VENDORS": "pocl.icd", "POCL_DEVICES": PROGRAMS[work]}
-    outcome = run([bench.gputrace, "calibrate", *options], env, bench.scratch, seconds + 120)
-    return json.loads(outcome.success().stdout)
+    calibration = json.loads(run(argv, env, bench.scratch, seconds + 120).success().stdout)
+    if not calibration["slowdown"]:
+        raise Failure(f"{percent}% of the {work}'s work is not measurably slower")
+    return calibration
+
+
+def _percent_of_work(bench: Bench, work: str) -> int:
+    """A call has a fixed cost too, so it takes more than 10% more work to make it 10% slower."""
+    more = 25
+    change: float = _calibrate(bench, work, 100 + more, PILOT_SECONDS, 1)["slowdown"]["change"]
+    return 100 + round(more * 0.1 / change)
 
 
 def _show(bench: Bench, results: list[Any], is_quiet: bool) -> None:
@@ -69,14 +77,18 @@ def _show(bench: Bench, results: list[Any], is_quiet: bool) -> None:
 
 
 def measure(bench: Bench) -> None:
+    # Longer series give comparisons that share fewer runs.
+    seconds = int(os.environ.get("GATE_CALIBRATION_SECONDS", 10 if bench.quick else SECONDS_EACH))
+    percents = {work: _percent_of_work(bench, work) for work in PROGRAMS}
     for is_quiet in (True, False):
         neighbour = None if is_quiet else Child([sys.executable, "-c", NEIGHBOUR])
         try:
-            for work in PROGRAMS:
-                calibration = _calibrate(bench, work)
+            for work, percent in percents.items():
+                calibration = _calibrate(bench, work, percent, seconds, COMPARISONS)
                 company = "alone" if is_quiet else "with a busy neighbour"
-                rounds = calibration["rounds"]
-                bench.note(f"{work}, {company}: 200 comparisons each, replayed on {rounds} rounds")
+                rounds, slowdown = calibration["rounds"], calibration["slowdown"]
+                bench.note(f"{work}, {company}: {COMPARISONS} comparisons on {rounds} rounds")
+                bench.figure(f"{slowdown['name']} is slower by", 100 * slowdown["change"], "%")
                 _show(bench, calibration["results"], is_quiet)
         finally:
             if neighbour:

@@ -1,6 +1,6 @@
 //! How often each way of gating is wrong, by replaying it on one recorded series of runs.
 
-use super::{Comparison, Decision, Design, Kind, Measure, Paired, Policy, Profile, Unit};
+use super::{Comparison, Decision, Design, Kind, Measure, Paired, Policy, Profile, Unit, Verdict};
 use serde::Serialize;
 
 /// Runs made one after the other, in a random order.
@@ -40,6 +40,19 @@ pub struct Calibration {
 }
 
 impl Calibration {
+    /// The latency that grew most clearly in the changed program, over all rounds.
+    pub fn slowdown(rounds: &[Round], policy: &Policy) -> Option<Verdict> {
+        let (mut old, mut new) = (Profile::default(), Profile::default());
+        for round in rounds {
+            old.append(&round.unchanged[0]);
+            new.append(round.changed.as_ref()?);
+        }
+        let verdicts = Comparison::between(&old, &new, Design::Paired, policy).verdicts;
+        let least = |verdict: &Verdict| verdict.interval.map_or(0.0, |[low, _]| low);
+        let slower = verdicts.into_iter().filter(|it| it.unit == Unit::Ns && least(it) > 0.0);
+        slower.max_by(|one, other| least(one).total_cmp(&least(other)))
+    }
+
     /// `None` for a change that the rounds do not have.
     pub fn replay(
         rounds: &[Round],

@@ -6,8 +6,9 @@ use super::{Design, Kind, Measure, Policy, Profile, Role, Series, Statistic, War
 /// With fewer timed calls in a run, a latency is that of a cold start, unless it is long.
 const FEWEST_CALLS: u64 = 5;
 const LONG_NS: f64 = 10e6;
-/// What cache misses add to any call on another day.
-const CACHE_JITTER_NS: f64 = 500.0;
+/// What cache misses add to any call on another day. Releasing an event takes 150 ns, or 600 if
+/// the driver's thread that last touched it happens to run on a far core.
+const CACHE_JITTER_NS: f64 = 2000.0;
 /// How much more than the drift one run may differ from one other.
 const UNSEEN_SPREAD: f64 = 2.4;
 

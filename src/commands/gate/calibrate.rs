@@ -1,6 +1,6 @@
 //! `gputrace calibrate`: how often the gate would be wrong about this program on this machine.
 
-use super::{Rules, Runner, Runs};
+use super::{Rules, Runner, Runs, wording};
 use crate::text::{self, Align, Table, count};
 use anyhow::{Result, ensure};
 use gputrace_analyzer::compare::{Calibration, Method, Round};
@@ -52,11 +52,23 @@ impl Calibrate {
             Method::ALL.into_iter().filter_map(move |method| replay(method, is_changed))
         };
         let results: Vec<_> = [false, true].into_iter().flat_map(of_program).collect();
+        let slowdown = Calibration::slowdown(&rounds, &rules.policy);
         let mut out = text::stdout();
         if self.json {
-            writeln!(out, "{:#}", json!({"rounds": rounds.len(), "results": results}))?;
+            let all = json!({"rounds": rounds.len(), "slowdown": slowdown, "results": results});
+            out.write_all(&text::plain_json(format!("{all:#}\n").into()))?;
         } else {
             write_table(&mut out, rounds.len(), &results)?;
+            match slowdown {
+                Some(it) => {
+                    let line = format!("{}: {}", wording::subject(&it), wording::figures(&it));
+                    writeln!(out, "Over all rounds, {}", text::plain(&line))?
+                }
+                None if self.slower.is_some() => {
+                    writeln!(out, "No latency of --slower is measurably higher.")?
+                }
+                None => {}
+            }
         }
         Ok(out.flush()?)
     }
