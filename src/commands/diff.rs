@@ -1,6 +1,6 @@
 //! `gputrace diff`: what changed between two traces.
 
-use super::gate::{Format, Report, Rules};
+use super::gate::{Format, Report, Rules, both};
 use crate::text;
 use anyhow::{Result, ensure};
 use gputrace_analyzer::TraceSet;
@@ -28,7 +28,8 @@ pub struct Diff {
 impl Diff {
     pub fn run(self) -> Result<()> {
         let rules = Rules::load(self.config.as_deref())?;
-        let ((old_run, old), (new_run, new)) = (read(self.old, &rules)?, read(self.new, &rules)?);
+        let (old, new) = both(|| read(self.old, &rules), || read(self.new, &rules));
+        let ((old_run, old), (new_run, new)) = (old?, new?);
         let mut comparison = Comparison::between(&old, &new, Design::Apart, &rules.policy);
         comparison.causes.extend(old.setting.hardware_unlike(&new.setting));
         let times = Times::between([&old_run, &new_run]);

@@ -10,7 +10,7 @@ mod wording;
 
 pub use calibrate::Calibrate;
 pub use report::{Format, Report};
-pub use rules::Rules;
+pub use rules::{Rules, both};
 
 use crate::output::Output;
 use crate::text::{self, say};
