@@ -19,7 +19,12 @@ impl Rules {
         for runs in TraceSet::open(traces)?.into_runs().chunks(2) {
             let profile = |index| runs.get(index).map(|run| self.profile_of(run));
             let (first, second) = both(|| profile(0), || profile(1));
-            first.iter().chain(&second).for_each(|profile| all.append(profile));
+            for profile in first.into_iter().chain(second) {
+                match all.runs {
+                    0 => all = profile,
+                    _ => all.append(&profile),
+                }
+            }
         }
         Ok(all)
     }
