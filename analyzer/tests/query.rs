@@ -149,6 +149,25 @@ fn passes(filter: &Filter, call: &Call, ranges: &[Range]) -> bool {
         && (filter.min_ns..=filter.max_ns.unwrap_or(u64::MAX)).contains(&call.duration_ns)
 }
 
+#[test]
+fn launches_of_long_names_are_all_logged() {
+    let (mut script, name) = (Script::new(), "k".repeat(20_000));
+    for argument in 0..500 {
+        script.call("cudaLaunchKernel", json!({})).kernel(&name).arguments(&[argument]);
+    }
+    let set = TraceSet::new(vec![Member::new("test".into(), script.trace(), false)]);
+    let mut logged = Vec::new();
+    let visited = set.everything().log(
+        Track::Calls,
+        |_, call| Some(call.launch()?.arguments[0]),
+        |entry| {
+            logged.push(*entry.described);
+            Ok::<_, ()>(())
+        },
+    );
+    assert_eq!((visited, logged), (Ok(()), (0..500).collect()));
+}
+
 proptest! {
     #![proptest_config(ProptestConfig::with_cases(100))]
 

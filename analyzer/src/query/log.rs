@@ -12,6 +12,10 @@ use std::ops::Range;
 /// How many calls before a window are searched for the arguments of the OpenCL launches in it.
 const LOOK_BACK_CALLS: u64 = 500_000;
 
+/// A kernel's name can take kilobytes, and each description of a launch has a copy. Once a chunk's
+/// have so many bytes of names, its other launches are described only as they are visited.
+const NAME_BYTES_AHEAD: usize = 4 << 20;
+
 pub struct Entry<'e, 'a, T> {
     pub block: Block<'a>,
     pub described: &'e T,
@@ -24,9 +28,16 @@ pub struct Entry<'e, 'a, T> {
     pub arguments: &'e [SetArgument<'a>],
 }
 
+enum Description<T> {
+    None,
+    /// With whether the call ended.
+    Ready(T, bool),
+    Deferred,
+}
+
 struct Page<T> {
     passing: Option<Vec<bool>>,
-    described: Vec<Option<(T, bool)>>,
+    described: Vec<Description<T>>,
     steps: Vec<Option<Box<Step>>>,
 }
 
@@ -44,7 +55,7 @@ fn keep_needed(block: Block, spans: &mut Spans, passing: &mut Vec<bool>, history
 }
 
 impl<'a> Query<'a> {
-    /// `describe` runs on other threads. Spans that it has no description for are left out.
+    /// `describe` mostly runs on other threads. Spans that it has no description for are left out.
     pub fn log<T: Send, E>(
         &self,
         track: Track,
@@ -62,6 +73,12 @@ impl<'a> Query<'a> {
         let mut parts = Part::within_budget(wide, BUDGET_BYTES);
         parts.extend(narrow.into_iter().map(Part::whole));
         self.progress.begin(parts.len());
+        let describe = |block, span: &Template| match describe(block, span) {
+            Some(described) => {
+                Description::Ready(described, span.key.outcome != Outcome::Unfinished)
+            }
+            None => Description::None,
+        };
         let load = |part: &Part<'a>, spans: &mut Spans| {
             let block = part.block;
             (self.progress.step() && part.read(spans)).then_some(())?;
@@ -70,11 +87,17 @@ impl<'a> Query<'a> {
             for (span, passes) in spans.spans.iter().zip(passing.iter().flatten()) {
                 is_used[span.template as usize] |= passes;
             }
+            let mut name_bytes = 0;
             let described = spans.templates().zip(&is_used).map(|(span, is_used)| {
-                Some((
-                    is_used.then(|| describe(block, &span))??,
-                    span.key.outcome != Outcome::Unfinished,
-                ))
+                if !is_used {
+                    return Description::None;
+                }
+                let name = block.kernel(&span).map_or("", |kernel| &kernel.name);
+                name_bytes += name.len();
+                match name_bytes > NAME_BYTES_AHEAD && !name.is_empty() {
+                    true => Description::Deferred,
+                    false => describe(block, &span),
+                }
             });
             let described = described.collect();
             if let Some(passing) = &mut passing {
@@ -93,9 +116,14 @@ impl<'a> Query<'a> {
             if let Some(step) = step.filter(|_| start_ns >= known_from_ns) {
                 replay.apply(block, step);
             }
-            let passes = page.passing.as_ref().is_none_or(|passing| passing[index]);
-            let Some((described, has_ended)) = page.described[template].as_ref().filter(|_| passes)
-            else {
+            if page.passing.as_ref().is_some_and(|passing| !passing[index]) {
+                return Ok(());
+            }
+            let description = match &page.described[template] {
+                Description::Deferred => &describe(block, &chunk.spans.template(span.template)),
+                known => known,
+            };
+            let Description::Ready(described, has_ended) = description else {
                 return Ok(());
             };
             arguments.clear();
