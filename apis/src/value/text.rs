@@ -23,7 +23,7 @@ impl Display for Value<'_> {
             Value::Unsigned(value) => write!(f, "{value}"),
             Value::F32(value) => write!(f, "{value:?}"),
             Value::F64(value) => write!(f, "{value:?}"),
-            Value::Enum { name: Some(name), .. } => write!(f, "{}", name.escape_debug()),
+            Value::Enum { name: Some(name), .. } => write_name(f, name),
             Value::Flags { value, bits } => write_flags(f, *value, bits),
             Value::Text { text, cut } => write!(f, "{text:?}{}", if *cut { CUT } else { "" }),
             Value::Bytes { bytes, cut: false } if matches!(bytes.len(), 1 | 2 | 4) => {
@@ -51,11 +51,21 @@ impl Display for Value<'_> {
     }
 }
 
+fn write_name(f: &mut Formatter, name: &str) -> Result {
+    // Escaping goes a character at a time, and would be half of all the work.
+    match name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_') {
+        true => f.write_str(name),
+        false => write!(f, "{}", name.escape_debug()),
+    }
+}
+
 impl Display for Fields<'_> {
     fn fmt(&self, f: &mut Formatter) -> Result {
         for (index, (name, value)) in self.iter().enumerate() {
-            let separator = if index > 0 { ", " } else { "" };
-            write!(f, "{separator}{}={value}", name.escape_debug())?;
+            f.write_str(if index > 0 { ", " } else { "" })?;
+            write_name(f, name)?;
+            f.write_str("=")?;
+            value.fmt(f)?;
         }
         Ok(())
     }
