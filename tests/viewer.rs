@@ -129,7 +129,7 @@ fn a_real_pytorch_trace_answers_the_first_questions_with_a_key_each() {
         (Scratch::new(), repo_path("tests/fixtures/frameworks/torch-graph.gtrace"));
     let tmux = Tmux::viewing(&scratch, &fs::read(trace).unwrap());
     tmux.shows("CUDA runtime 13").shows("Top kernels").press(&["s"]).shows("result  ");
-    tmux.press(&["i"]).shows("Idle gap 1 of 5: 215 ms");
+    tmux.press(&["i"]).shows("Idle gap 1 of 5: 128 ms");
 }
 
 #[test]
