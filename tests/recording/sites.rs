@@ -49,3 +49,13 @@ fn a_backtrace_leads_through_a_framework_to_the_users_line() {
     assert_eq!(stack.iter().filter(|frame| frame["function"] == "descend").count(), 11);
     assert_eq!(stack.last().unwrap()["function"], "_start");
 }
+
+/// NPP's in-place function ends in a jump to the general one.
+#[test]
+fn a_tail_call_has_its_parents_site() {
+    let scratch = Scratch::new();
+    let program = scratch.compile("npp_or.c", Cuda::V13.flags(&["npps", "nppial", "nppc"]));
+    let trace = scratch.command(program).traced_with(&["--nested"]).success().trace;
+    let [outer, inner] = ["C1IR", "C1R"].map(|it| trace.only_call(&format!("nppiOrC_8u_{it}_Ctx")));
+    assert_eq!((inner.depth, inner.return_address), (1, outer.return_address));
+}

@@ -89,7 +89,7 @@ pub(super) unsafe fn open(
 
     // SAFETY: the caller's promise.
     let mut record = unsafe { lane.begin() };
-    record.push(frame.return_address() as u64);
+    record.push(if depth == 0 { frame.return_address() } else { frame.site() } as u64);
     arguments(frame, &mut record);
     frame.began = clock.read();
     lane.finish(record, Header(hook.header.0 | (depth as u64) << 8), frame.began);

@@ -70,6 +70,16 @@ impl Frame {
         self.get(Slot::RETURN_ADDRESS) as usize
     }
 
+    /// The return address as it would be untraced, also where a hooked function jumped here.
+    pub(super) fn site(&self) -> usize {
+        let (mut address, _, mut bp) = self.callers_registers();
+        while address == return_address() {
+            // SAFETY: a tail call leaves `rbp` as the thunk set it, at its own saved `rbp`.
+            [bp, address] = unsafe { (bp as *const [usize; 2]).read() };
+        }
+        address
+    }
+
     /// The caller's instruction pointer, `rsp` and `rbp`.
     pub(super) fn callers_registers(&self) -> (usize, usize, usize) {
         (
