@@ -52,10 +52,14 @@ fn a_backtrace_leads_through_a_framework_to_the_users_line() {
 
 /// NPP's in-place function ends in a jump to the general one.
 #[test]
-fn a_tail_call_has_its_parents_site() {
+fn a_tail_call_has_its_parents_site_and_stack() {
     let scratch = Scratch::new();
     let program = scratch.compile("npp_or.c", Cuda::V13.flags(&["npps", "nppial", "nppc"]));
-    let trace = scratch.command(program).traced_with(&["--nested"]).success().trace;
+    let trace =
+        scratch.command(program).traced_with(&["--nested", "--backtrace=nppi*"]).success().trace;
     let [outer, inner] = ["C1IR", "C1R"].map(|it| trace.only_call(&format!("nppiOrC_8u_{it}_Ctx")));
     assert_eq!((inner.depth, inner.return_address), (1, outer.return_address));
+    let images = track(&trace, "calls").into_iter().filter(|call| call["stack"].is_array());
+    let stacks: Vec<_> = images.map(|call| call["stack"].clone()).collect();
+    assert_eq!(stacks, [stacks[0].clone(), stacks[0].clone()]);
 }

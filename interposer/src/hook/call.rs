@@ -64,8 +64,11 @@ fn record_entry(lane: &mut Lane, frame: &mut Frame) -> bool {
     {
         return false;
     }
+    let (site, ..) = frame.callers_registers();
     // SAFETY: there is room.
-    unsafe { open(lane, frame, lane.depth % MAX_DEPTH, frame.hook().clock, capture::arguments) };
+    unsafe {
+        open(lane, frame, site, lane.depth % MAX_DEPTH, frame.hook().clock, capture::arguments)
+    };
     true
 }
 
@@ -77,6 +80,7 @@ fn record_entry(lane: &mut Lane, frame: &mut Frame) -> bool {
 pub(super) unsafe fn open(
     lane: &mut Lane,
     frame: &mut Frame,
+    site: usize,
     depth: usize,
     clock: Clock,
     arguments: impl FnOnce(&mut Frame, &mut Record),
@@ -89,7 +93,7 @@ pub(super) unsafe fn open(
 
     // SAFETY: the caller's promise.
     let mut record = unsafe { lane.begin() };
-    record.push(if depth == 0 { frame.return_address() } else { frame.site() } as u64);
+    record.push(site as u64);
     arguments(frame, &mut record);
     frame.began = clock.read();
     lane.finish(record, Header(hook.header.0 | (depth as u64) << 8), frame.began);

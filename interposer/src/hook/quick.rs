@@ -72,9 +72,10 @@ pub extern "C" fn enter(frame: &mut Frame) -> bool {
         lane.release();
         return call::enter(frame);
     }
+    let site = frame.return_address();
     // SAFETY: there is room.
     unsafe {
-        call::open(lane, frame, 0, Clock::Counter, |frame, record| {
+        call::open(lane, frame, site, 0, Clock::Counter, |frame, record| {
             // Writing a few words too many is cheaper than a loop.
             let mut copy = |register: u8| {
                 record.push(

@@ -70,23 +70,17 @@ impl Frame {
         self.get(Slot::RETURN_ADDRESS) as usize
     }
 
-    /// The return address as it would be untraced, also where a hooked function jumped here.
-    pub(super) fn site(&self) -> usize {
-        let (mut address, _, mut bp) = self.callers_registers();
+    /// The caller's instruction pointer, `rsp` and `rbp` as they would be untraced, also where a
+    /// hooked function jumped here.
+    pub(super) fn callers_registers(&self) -> (usize, usize, usize) {
+        let (mut address, mut sp) = (self.return_address(), self.slot(Slot::stack(0)) as usize);
+        let mut bp = self.get(Slot(Slot::RETURN_ADDRESS.0 - 1)) as usize;
         while address == return_address() {
+            sp = bp + 16;
             // SAFETY: a tail call leaves `rbp` as the thunk set it, at its own saved `rbp`.
             [bp, address] = unsafe { (bp as *const [usize; 2]).read() };
         }
-        address
-    }
-
-    /// The caller's instruction pointer, `rsp` and `rbp`.
-    pub(super) fn callers_registers(&self) -> (usize, usize, usize) {
-        (
-            self.return_address(),
-            self.slot(Slot::stack(0)) as usize,
-            self.get(Slot(Slot::RETURN_ADDRESS.0 - 1)) as usize,
-        )
+        (address, sp, bp)
     }
 
     /// Of a function whose parameters are a word each. Zero past the last.
