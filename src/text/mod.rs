@@ -17,6 +17,10 @@ pub fn say(message: impl Display) {
     let _ = writeln!(io::stderr(), "gputrace: {}", plain(&message.to_string()));
 }
 
+pub fn json_document(value: &impl serde::Serialize) -> serde_json::Result<Vec<u8>> {
+    Ok(plain_json((serde_json::to_string_pretty(value)? + "\n").into()))
+}
+
 pub fn stdout() -> impl Write {
     BufWriter::with_capacity(1 << 16, io::stdout().lock())
 }

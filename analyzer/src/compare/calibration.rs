@@ -42,11 +42,9 @@ pub struct Calibration {
 impl Calibration {
     /// The latency that grew most clearly in the changed program, over all rounds.
     pub fn slowdown(rounds: &[Round], policy: &Policy) -> Option<Verdict> {
-        let (mut old, mut new) = (Profile::default(), Profile::default());
-        for round in rounds {
-            old.append(&round.unchanged[0]);
-            new.append(round.changed.as_ref()?);
-        }
+        let new: Profile =
+            rounds.iter().map(|round| round.changed.as_ref()).collect::<Option<_>>()?;
+        let old: Profile = rounds.iter().map(|round| &round.unchanged[0]).collect();
         let verdicts = Comparison::between(&old, &new, Design::Paired, policy).verdicts;
         let least = |verdict: &Verdict| verdict.interval.map_or(0.0, |[low, _]| low);
         let slower = verdicts.into_iter().filter(|it| it.unit == Unit::Ns && least(it) > 0.0);
@@ -91,10 +89,8 @@ fn decide(
     max_pairs: usize,
     policy: &Policy,
 ) -> (Decision, usize) {
-    let gather = |side: usize, from: usize, runs: usize| {
-        let mut profile = Profile::default();
-        (pairs.iter().skip(from).take(runs)).for_each(|pair| profile.append(pair[side]));
-        profile
+    let gather = |side: usize, from: usize, runs: usize| -> Profile {
+        pairs.iter().skip(from).take(runs).map(|pair| pair[side]).collect()
     };
     let apart = |olds, news| {
         let (old, new) = (gather(0, 0, olds), gather(1, pairs.len() / 2, news));

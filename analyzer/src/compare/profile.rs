@@ -184,6 +184,14 @@ pub struct Profile {
     pub flaws: Vec<String>,
 }
 
+impl<'a> FromIterator<&'a Profile> for Profile {
+    fn from_iter<I: IntoIterator<Item = &'a Profile>>(runs: I) -> Profile {
+        let mut all = Profile::default();
+        runs.into_iter().for_each(|run| all.append(run));
+        all
+    }
+}
+
 impl Profile {
     pub fn append(&mut self, more: &Profile) {
         if self.runs == 0 {

@@ -74,12 +74,13 @@ impl Display for Fields<'_> {
 fn write_flags(f: &mut Formatter, value: u64, bits: &[(String, u64)]) -> Result {
     // One name may stand for no bits or for several, as CL_DEVICE_TYPE_ALL does.
     if let Some((name, _)) = bits.iter().find(|(_, mask)| *mask == value) {
-        return write!(f, "{}", name.escape_debug());
+        return write_name(f, name);
     }
     let (mut rest, mut separator) = (value, "");
     for (name, mask) in bits {
         if *mask != 0 && rest & mask == *mask {
-            write!(f, "{separator}{}", name.escape_debug())?;
+            f.write_str(separator)?;
+            write_name(f, name)?;
             (rest, separator) = (rest & !mask, "|");
         }
     }

@@ -7,7 +7,7 @@ mod text;
 
 use crate::config::Config;
 use crate::config::check::{FailOn, rule_named};
-use crate::text::{notes, plain_json, stdout, with_progress};
+use crate::text::{json_document, notes, stdout, with_progress};
 use anyhow::{Result, bail};
 use gputrace_analyzer::TraceSet;
 use gputrace_analyzer::rules::{Checked, Rule, Suppression};
@@ -52,15 +52,10 @@ impl Check {
         refuse_unreadable(&set, &checked)?;
         let overview = set.overview();
         let caveats = notes::caveats(&set, &overview);
-        let document = |value| {
-            Ok::<_, io::Error>(
-                [plain_json(serde_json::to_vec_pretty(&value)?), b"\n".into()].concat(),
-            )
-        };
         let output = match self.format {
             Format::Text => text::all(&set, &checked, &overview, &caveats).into_bytes(),
-            Format::Json => document(json::all(&set, &checked, &overview))?,
-            Format::Sarif => document(sarif::log(&checked, &caveats))?,
+            Format::Json => json_document(&json::all(&set, &checked, &overview))?,
+            Format::Sarif => json_document(&sarif::log(&checked, &caveats))?,
         };
         let mut out = stdout();
         // `check | head` must not pass for want of a reader.

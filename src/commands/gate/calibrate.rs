@@ -56,7 +56,7 @@ impl Calibrate {
         let mut out = text::stdout();
         if self.json {
             let all = json!({"rounds": rounds.len(), "slowdown": slowdown, "results": results});
-            out.write_all(&text::plain_json(format!("{all:#}\n").into()))?;
+            out.write_all(&text::json_document(&all)?)?;
         } else {
             write_table(&mut out, rounds.len(), &results)?;
             match slowdown {

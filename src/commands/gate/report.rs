@@ -1,7 +1,7 @@
 //! Writes a comparison as text, Markdown or JSON.
 
 use super::{junit, times, wording};
-use crate::text::{Align, Table, plain, plain_json};
+use crate::text::{Align, Table, json_document, plain};
 use gputrace_analyzer::compare::{Comparison, Decision, Outcome, Times, Unit, Verdict};
 use serde::Serialize;
 use std::io::{self, Write};
@@ -37,9 +37,7 @@ impl Report<'_> {
             Format::Text => self.write_text(out),
             Format::Markdown => self.write_markdown(out),
             Format::Junit => junit::write(self.comparison, out),
-            Format::Json => {
-                out.write_all(&plain_json((serde_json::to_string_pretty(self)? + "\n").into()))
-            }
+            Format::Json => out.write_all(&json_document(self)?),
         }
     }
 
